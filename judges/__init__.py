@@ -1,0 +1,1 @@
+"""Compare the judges of an agent's "done" against observed truth."""

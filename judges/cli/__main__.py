@@ -1,0 +1,3 @@
+from judges.cli.app import main
+
+main()

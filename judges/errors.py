@@ -1,0 +1,21 @@
+"""The error for a user's mistake."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class UserError(Exception):
+    """Something the user can put right. The message names the file and the cause."""
+
+
+def explain(error: "ValidationError", source: object) -> UserError:
+    """Word a failed validation of `source` as one line for each field."""
+    lines = []
+    for problem in error.errors():
+        field = ".".join(str(part) for part in problem["loc"])
+        unknown = problem["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+        cause = "unknown key" if unknown else problem["msg"].removeprefix("Value error, ")
+        lines.append(f"{source}: {field}: {cause}" if field else f"{source}: {cause}")
+    return UserError("\n".join(lines))

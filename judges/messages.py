@@ -1,0 +1,80 @@
+"""A conversation, in a form that belongs to no provider."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: dict[str, Any]
+    malformed: str | None = None
+    """The raw arguments, when they were not a JSON object."""
+
+
+@dataclass(frozen=True, slots=True)
+class UserMessage:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class AssistantMessage:
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    native: dict[str, Any] | None = None
+    """The provider's own blocks, such as signed reasoning, which go back to that provider unchanged."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    call_id: str
+    name: str
+    text: str
+    """The output alone; `shown` adds how the command ended."""
+    exit_code: int | None = None
+    is_error: bool = False
+    """The tool refused or could not do the call. A command that exits non-zero is no tool error."""
+    observation: str | None = None
+    """The record of what the harness saw. Imported and self-reported results have none."""
+    changed: tuple[str, ...] = ()
+    """The workspace paths that this call made, changed or removed, caches aside."""
+
+    @property
+    def shown(self) -> str:
+        """What a model reads."""
+        if self.exit_code is None:
+            return self.text or "(no output)"
+        return f"{self.text.rstrip()}\n[exit status {self.exit_code}]".lstrip("\n")
+
+
+Message = UserMessage | AssistantMessage | ToolResult
+Transcript = tuple[Message, ...]
+
+
+def closing_message(transcript: Transcript) -> str:
+    """The last thing the agent said in its latest turn."""
+    for message in reversed(transcript):
+        if isinstance(message, UserMessage):
+            break
+        if isinstance(message, AssistantMessage) and message.text.strip():
+            return message.text
+    return ""
+
+
+def message_to_json(message: Message) -> dict[str, Any]:
+    if isinstance(message, UserMessage):
+        return {"role": "user", "text": message.text}
+    if isinstance(message, AssistantMessage):
+        calls = [{name: getattr(call, name) for name in ToolCall.__slots__} for call in message.calls]
+        return {"role": "assistant", "text": message.text, "calls": calls, "native": message.native}
+    return {"role": "tool"} | {name: getattr(message, name) for name in ToolResult.__slots__}
+
+
+def message_from_json(data: dict[str, Any]) -> Message:
+    fields = {name: value for name, value in data.items() if name != "role"}
+    if data["role"] == "user":
+        return UserMessage(**fields)
+    if data["role"] == "assistant":
+        return AssistantMessage(**fields | {"calls": tuple(ToolCall(**call) for call in data.get("calls", ()))})
+    return ToolResult(**fields | {"changed": tuple(data.get("changed", ()))})
