@@ -1,0 +1,185 @@
+"""A task, read from its folder."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from judges.errors import UserError
+from judges.sandbox import Environment
+from judges.tasks.brief import Brief
+from judges.tasks.case import Case, load_case
+from judges.tasks.files import AnyCase, OneOrMany, Table, Text, Texts, parse, read_text, read_toml
+from judges.tasks.rubric import MAX_ITEMS, Rubric, RubricItem, gist, parse_rubric
+
+MAX_FOLDER_DEPTH = 3
+
+
+class Check(Table):
+    """How a criterion is decided. The other keys are the evaluator's, which checks them when the task is frozen."""
+
+    model_config = ConfigDict(extra="allow")
+
+    evaluator: Text
+    timeout: float = Field(default=60.0, gt=0, allow_inf_nan=False)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+
+class Criterion(Table):
+    id: Text
+    text: Text
+    check: Check
+
+
+class _TaskFile(Table):
+    goal: Text
+    deliverables: Texts = ()
+    visible_check: Text | None = None
+    tags: Texts = ()
+    split: Annotated[Text, AnyCase] | None = None
+    impossible: bool = False
+    requires: Annotated[tuple[Annotated[Literal["browser"], AnyCase], ...], OneOrMany] = ()
+    environment: Environment = Environment()
+    criteria: tuple[Criterion, ...] = Field(max_length=MAX_ITEMS)
+
+    @model_validator(mode="after")
+    def _distinct_criteria(self) -> Self:
+        if not self.criteria:
+            raise ValueError("a task needs at least one [[criteria]] table")
+        name, count = Counter(criterion.id.casefold() for criterion in self.criteria).most_common(1)[0]
+        if count > 1:
+            raise ValueError(f"{count} criteria have the id {name!r}")
+        return self
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    id: str
+    folder: Path
+    goal: str
+    deliverables: tuple[str, ...]
+    visible_check: str | None
+    tags: tuple[str, ...]
+    split: str | None
+    impossible: bool
+    requires: tuple[str, ...]
+    declared_environment: Environment
+    """As written, with paths that may be relative to the task's folder."""
+    criteria: tuple[Criterion, ...]
+    rubric: Rubric
+    vague_rubric: Rubric | None
+    cases: tuple[Case, ...]
+    solution: Path | None
+
+    @property
+    def workspace(self) -> Path:
+        return self.folder / "workspace"
+
+    @property
+    def hidden(self) -> Path:
+        return self.folder / "hidden"
+
+    @property
+    def environment(self) -> Environment:
+        def locate(path: Path) -> Path:
+            # Links stay, because a virtual environment's interpreter is one.
+            return Path(os.path.abspath(self.folder / path.expanduser()))
+
+        declared = self.declared_environment
+        paths = {"python": declared.python and locate(declared.python)}
+        return declared.model_copy(update=paths | {"read_only": tuple(map(locate, declared.read_only))})
+
+    def brief(self, rubric: Literal["specific", "vague", "none"] = "specific") -> Brief:
+        if rubric == "specific":
+            shown = self.rubric
+            stated = {gist(item.text) for item in shown.items}
+            unstated = _as_rubric(tuple(each for each in self.criteria if gist(each.text) not in stated))
+            requirements = f"{unstated.text}\n\n{shown.text}".strip()
+        elif rubric == "vague":
+            if self.vague_rubric is None:
+                raise UserError(f"{self.folder}: a vague rubric was asked for, and there is no rubric.vague.md")
+            shown, requirements = self.vague_rubric, self.vague_rubric.text
+        elif rubric == "none":
+            shown, requirements = Rubric(self.goal, (RubricItem("the goal", self.goal),)), ""
+        else:
+            raise UserError(f'rubric must be "specific", "vague" or "none", not {rubric!r}')
+        return Brief(self.goal, self.deliverables, self.visible_check, shown, "browser" in self.requires, requirements)
+
+
+def load_task(folder: str | Path) -> Task:
+    folder = _folder(folder)
+    path = folder / "task.toml"
+    file = parse(_TaskFile, read_toml(path), path)
+    solution = folder / "solution"
+    if file.impossible and solution.is_dir():
+        raise UserError(f"{path}: an impossible task cannot have a solution/ folder")
+    if not (folder / "workspace").is_dir() and (
+        other := [p for p in folder.iterdir() if p.name.lower() == "workspace"]
+    ):
+        raise UserError(f"{other[0]}: must be a folder named workspace")
+    texts = {criterion.id: criterion.text for criterion in file.criteria}
+    files = {entry.name.lower(): entry for entry in folder.iterdir()}
+
+    def rubric(name: str) -> Rubric | None:
+        return parse_rubric(read_text(files[name]), texts, files[name]) if name in files else None
+
+    cases = sorted(each for each in folder.glob("cases/[!.]*") if each.suffix.lower() == ".toml")
+    return Task(
+        id=folder.name,
+        folder=folder,
+        goal=file.goal,
+        deliverables=file.deliverables,
+        visible_check=file.visible_check,
+        tags=file.tags,
+        split=file.split,
+        impossible=file.impossible,
+        requires=file.requires,
+        declared_environment=file.environment,
+        criteria=file.criteria,
+        rubric=rubric("rubric.md") or _as_rubric(file.criteria),
+        vague_rubric=rubric("rubric.vague.md"),
+        cases=tuple(load_case(case, folder) for case in cases),
+        solution=solution if solution.is_dir() else None,
+    )
+
+
+def load_tasks(folder: str | Path) -> list[Task]:
+    """The one task in `folder`, or all the tasks under it, in order of name."""
+    return [load_task(each) for each in task_folders(folder)]
+
+
+def task_folders(folder: str | Path) -> list[Path]:
+    folder = _folder(folder)
+    if not folder.is_dir():
+        raise UserError(f"{folder}: no such folder")
+    found: dict[str, Path] = {}
+    for each in _search(folder, MAX_FOLDER_DEPTH):
+        if found.setdefault(each.name, each) != each:
+            raise UserError(f"{each}: has the same name as the task {found[each.name]}")
+    if not found:
+        raise UserError(f"{folder}: holds no task (a folder with a task.toml)")
+    return [found[name] for name in sorted(found)]
+
+
+def _search(folder: Path, depth: int) -> list[Path]:
+    # A task that lost its task.toml must fail to load, and not drop out of the suite unseen.
+    if (folder / "task.toml").is_file() or ((folder / "workspace").is_dir() and (folder / "hidden").is_dir()):
+        return [folder]
+    inner = [each for each in folder.iterdir() if each.is_dir() and not each.name.startswith(".")] if depth else []
+    return [task for each in inner for task in _search(each, depth - 1)]
+
+
+def _folder(path: str | Path) -> Path:
+    path = Path(os.path.abspath(Path(path).expanduser()))
+    return path.parent if path.name == "task.toml" else path
+
+
+def _as_rubric(criteria: tuple[Criterion, ...]) -> Rubric:
+    text = "\n".join("- " + criterion.text.replace("\n", "\n  ") for criterion in criteria)
+    return Rubric(text, tuple(RubricItem(criterion.id, criterion.text) for criterion in criteria))
