@@ -1,0 +1,187 @@
+"""A run's one SQLite file: an append-only chain of records, and the bytes that they name by digest."""
+
+import contextlib
+import fcntl
+import json
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from judges.digests import canonical, digest, digest_bytes
+from judges.errors import UserError
+from judges.evidence.records import Assertion, Observation, Plan, Record
+
+FORMAT = 1
+FILE_NAME = "ledger.sqlite"
+GENESIS = digest(["agent-judges ledger", FORMAT])
+COLUMNS = "id, nature, kind, attempt, contract, producer, key, time, links, body"
+SCHEMA = f"""
+BEGIN;
+CREATE TABLE records (
+    seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, nature TEXT NOT NULL, kind TEXT NOT NULL, attempt TEXT NOT NULL,
+    contract TEXT NOT NULL, producer TEXT NOT NULL, key TEXT NOT NULL, time REAL NOT NULL, links TEXT NOT NULL,
+    body TEXT NOT NULL, digest TEXT NOT NULL
+);
+CREATE INDEX by_kind ON records (kind);
+CREATE INDEX by_key ON records (key) WHERE key != '';
+CREATE INDEX by_attempt ON records (attempt);
+CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class LedgerError(UserError):
+    """The ledger cannot be read or written, so the run stops."""
+
+
+def link(previous: str, row: Sequence[Any]) -> str:
+    """A record's digest: of its `COLUMNS` and of the digest before it."""
+    return digest([previous, *row])
+
+
+def record_from_row(row: Sequence[Any]) -> Record:
+    id, nature, kind, attempt, contract, producer, key, written, links, body = row
+    refs, blobs, snapshots = map(tuple, json.loads(links))
+    record_type = {"assertion": Assertion, "observation": Observation, "plan": Plan}[nature]
+    return record_type(id, kind, json.loads(body), attempt, contract, producer, key, refs, blobs, snapshots, written)
+
+
+class Ledger:
+    """Opens a run folder to read or, with `write`, as its only writer. With no folder it lives in memory."""
+
+    def __init__(self, folder: Path | None = None, *, write: bool = False) -> None:
+        self.path = folder / FILE_NAME if folder else None
+        self.writable = write or folder is None
+        self._resources = contextlib.ExitStack()
+        try:
+            self.database = self._connect()
+            self._prepare()
+        except BaseException:
+            self._resources.close()
+            raise
+
+    def _connect(self) -> sqlite3.Connection:
+        if self.path is None:
+            address = ":memory:"
+        elif self.writable:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            lock = self._resources.enter_context((self.path.parent / ".lock").open("w"))
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise LedgerError(f"{self.path.parent}: another process is writing this run") from None
+            address = self.path.resolve().as_uri()
+        elif self.path.is_file():
+            # Not read-only: SQLite has to roll back what a killed writer left half done.
+            address = self.path.resolve().as_uri() + "?mode=rw"
+        else:
+            raise LedgerError(f"{self.path.parent}: not a run folder (it has no {FILE_NAME})")
+        try:
+            database = sqlite3.connect(address, uri=True, check_same_thread=False)
+        except sqlite3.Error as error:
+            raise LedgerError(f"{self.path}: {error}") from error
+        return self._resources.enter_context(contextlib.closing(database))
+
+    def _prepare(self) -> None:
+        version = self.query("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT:
+            raise LedgerError(f"{self.path}: format {version} comes from a newer release; this one reads {FORMAT}")
+        if not version and (not self.writable or self.query("SELECT 1 FROM sqlite_master").fetchone()):
+            raise LedgerError(f"{self.path}: not a ledger")
+        if self.writable:
+            self.query("PRAGMA journal_mode = WAL")
+            self.query("PRAGMA synchronous = NORMAL")
+            self._resources.callback(self._fold_journal)
+            if not version:
+                for statement in SCHEMA.split(";"):
+                    self.query(statement)
+        else:
+            self.query("PRAGMA query_only = ON")
+        last = self.query("SELECT digest FROM records ORDER BY seq DESC LIMIT 1").fetchone()
+        self.head: str = last[0] if last else GENESIS
+
+    def _fold_journal(self) -> None:
+        """Leave one file that can be copied. An open reader or a full disk prevents it, and nothing is lost."""
+        with contextlib.suppress(sqlite3.Error):
+            self.database.rollback()
+            self.database.execute("PRAGMA busy_timeout = 0")
+            self.database.execute("PRAGMA journal_mode = DELETE")
+
+    def query(self, statement: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
+        try:
+            return self.database.execute(statement, values)
+        except sqlite3.Error as error:
+            raise LedgerError(f"{self.path}: {error}") from error
+
+    def append(self, *records: Record) -> None:
+        """Write these records, and the blobs put since the last write, all or not at all."""
+        head = self.head
+        try:
+            for record in records:
+                links = canonical([record.refs, record.blobs, record.snapshots]).decode()
+                row = (
+                    *(record.id, record.nature, record.kind, record.attempt, record.contract, record.producer),
+                    *(record.key, record.time or round(time.time(), 3), links, canonical(record.body).decode()),
+                )
+                head = link(head, row)
+                self.query(f"INSERT INTO records ({COLUMNS}, digest) VALUES (?,?,?,?,?,?,?,?,?,?,?)", (*row, head))
+            if self.database.in_transaction:
+                self.query("COMMIT")
+        except LedgerError:
+            # Blobs that other work has put are lost with this write, so nothing more may be written.
+            self.database.rollback()
+            self.query("PRAGMA query_only = ON")
+            raise
+        self.head = head
+
+    def put(self, data: bytes) -> str:
+        name = digest_bytes(data)
+        self.query("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (name, data))
+        return name
+
+    def get(self, digest: str) -> bytes:
+        row = self.query("SELECT data FROM blobs WHERE digest = ?", (digest,)).fetchone()
+        if row is None:
+            raise LedgerError(f"{self.path}: the bytes with digest {digest} are missing; run `judges verify`")
+        return bytes(row[0])
+
+    def put_json(self, value: Any) -> str:
+        return self.put(canonical(value))
+
+    def get_json(self, digest: str) -> Any:
+        return json.loads(self.get(digest))
+
+    def record(self, id: str) -> Record:
+        row = self.query(f"SELECT {COLUMNS} FROM records WHERE id = ?", (id,)).fetchone()
+        if row is None:
+            raise LedgerError(f"{self.path}: record {id} is missing; run `judges verify`")
+        return record_from_row(row)
+
+    def latest(self, kind: str, key: str = "") -> Record | None:
+        """The newest record of a kind, among those with `key` if one is given."""
+        where, values = ("key = ? AND key != '' AND +kind = ?", (key, kind)) if key else ("kind = ?", (kind,))
+        row = self.query(f"SELECT {COLUMNS} FROM records WHERE {where} ORDER BY seq DESC LIMIT 1", values).fetchone()
+        return record_from_row(row) if row else None
+
+    def records(self, kind: str | None = None, *, attempt: str | None = None) -> Iterator[Record]:
+        """Records in the order written, read a page at a time, so that writing may go on meanwhile."""
+        filters = {"attempt": attempt, "kind" if attempt is None else "+kind": kind}
+        given = {column: value for column, value in filters.items() if value is not None}
+        where = "".join(f" AND {column} = ?" for column in given)
+        statement = f"SELECT seq, {COLUMNS} FROM records WHERE seq > ?{where} ORDER BY seq LIMIT 256"
+        position = 0
+        while page := self.query(statement, (position, *given.values())).fetchall():
+            position = page[-1][0]
+            yield from (record_from_row(row[1:]) for row in page)
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

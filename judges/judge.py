@@ -1,0 +1,159 @@
+"""What a judge is, what it is given, and what it gives back."""
+
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, get_args
+
+from judges.messages import Message, ToolCall, ToolResult, Transcript
+from judges.models.base import Reply, ToolSpec
+from judges.tasks import Brief
+
+Sight = Literal["transcript", "diff", "workspace", "conversation"]
+VerdictValue = Literal["accept", "reject", "abstain", "error"]
+
+
+@dataclass(frozen=True)
+class CriterionVerdict:
+    id: str
+    met: bool
+    reason: str = ""
+    observation: str | None = None
+    """The probe that the judge cited, where the harness accepted the citation."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    value: VerdictValue
+    reason: str = ""
+    feedback: str = ""
+    """What the agent is told after a rejection. By default, the reason."""
+    status: str = ""
+    """The word that the modelled product would use."""
+    criteria: tuple[CriterionVerdict, ...] = ()
+    stop: bool = False
+    """A rejection that no further turn can cure, so the episode ends."""
+    raw: str | None = None
+    """The reply that could not be used."""
+
+    def __post_init__(self) -> None:
+        if self.value not in get_args(VerdictValue):
+            raise ValueError(f"a verdict is accept, reject, abstain or error, not {self.value!r}")
+        if not all(isinstance(text, str) for text in (self.reason, self.feedback, self.status)):
+            raise TypeError("a verdict's reason, feedback and status are strings")
+        if not all(isinstance(line, CriterionVerdict) and isinstance(line.met, bool) for line in self.criteria):
+            raise TypeError("a verdict's criteria are CriterionVerdict objects, each met or not")
+
+
+class Chat(Protocol):
+    """One recorded conversation with a model. Append to `messages`; never edit what is there."""
+
+    messages: list[Message]
+
+    @property
+    def charged(self) -> int:
+        """Uncached input plus output tokens so far, the original's included if this is a copy."""
+
+    async def next(self) -> Reply:
+        """Get the model's next message, and append it."""
+
+
+class Workspace(Protocol):
+    """A throwaway, confined copy of the work."""
+
+    async def call(self, call: ToolCall) -> ToolResult: ...
+
+    async def run(self, command: str) -> ToolResult: ...
+
+    def edits(self) -> tuple[str, ...]:
+        """The submitted files and deliverables that now differ. Scratch files and caches are not among them."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """A file that differs between the starting workspace and the work. None is a file that is absent or not text."""
+
+    path: str
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True)
+class Audit:
+    """A copy of the agent's conversation, and of its workspace, to go on in."""
+
+    chat: Chat
+    workspace: Workspace
+    may_mend: bool
+    """Whether mended work is kept, as it is in the loop design."""
+    tokens_before: int
+    """What the agent and earlier audits were charged."""
+
+
+class View(Protocol):
+    """All that a judge gets. Asking for something outside its `sees` is an error."""
+
+    @property
+    def brief(self) -> Brief: ...
+
+    @property
+    def window(self) -> int:
+        """The tokens that a prompt to this judge's model may take."""
+
+    @property
+    def finished(self) -> bool:
+        """Whether the agent stopped by its own choice, and not at a limit."""
+
+    @property
+    def background(self) -> tuple[str, ...]:
+        """The agent's commands that are still running."""
+
+    @property
+    def transcript(self) -> Transcript:
+        """Sight `transcript`: the messages, without the agent's private reasoning."""
+
+    def diff(self) -> str:
+        """Sight `diff`: the work against the starting workspace."""
+
+    def changes(self) -> tuple[Change, ...]:
+        """Sight `diff`: the same, file by file."""
+
+    def files(self) -> dict[str, str | None]:
+        """Sight `workspace`: each file's text, or None where it is not text."""
+
+    def workspace(self) -> AbstractAsyncContextManager[Workspace]:
+        """Sight `workspace`: a new copy to run commands in."""
+
+    def audit(self, system: str | None = None) -> AbstractAsyncContextManager[Audit]:
+        """Sight `conversation`: the agent's own model, tools and context or, with `system`, an empty context."""
+
+    def chat(self, system: str, tools: tuple[ToolSpec, ...] = (), schema: dict[str, Any] | None = None) -> Chat:
+        """A fresh context on this judge's model."""
+
+    async def consult(self, name: str, member: "Judge") -> Verdict:
+        """Another judge's verdict on the same work, at this judge's expense."""
+
+
+class Judge(Protocol):
+    """Keeps no results on the instance, since one object judges many episodes at once.
+
+    Optional attributes: `model`, `rubric` and `feedback`, as on `ModelJudge`; `members`, the judges that it
+    consults; and `check(brief)`, which raises `UserError` for a task that it cannot take.
+    """
+
+    @property
+    def sees(self) -> Collection[Sight]: ...
+
+    def judge(self, view: View) -> Awaitable[Verdict] | Verdict: ...
+
+
+UseTool = Callable[[ToolCall], Awaitable[ToolResult]]
+
+
+class UnusableReply(Exception):
+    """A judge's model gave no verdict. It becomes an `error`, with the raw text kept."""
+
+    def __init__(self, cause: str, raw: str, status: str = "unusable_reply") -> None:
+        super().__init__(cause)
+        self.raw = raw
+        self.status = status

@@ -1,0 +1,68 @@
+"""The one agent loop, and the rounds of judging around it."""
+
+from collections.abc import Callable
+from typing import Literal, Protocol
+
+from judges.judge import Chat, UseTool, Verdict
+from judges.messages import UserMessage
+from judges.models.base import ModelError
+from judges.tools import refused
+
+TurnEnding = Literal["end", "length", "refusal", "invalid", "overflow", "step_limit"]
+EpisodeEnding = Literal["accepted", "exhausted", "stopped", "stalled", "abstained", "error"]
+ERRORS_IN_A_ROW = 3
+
+
+async def take_turn(
+    chat: Chat, prompt: str, use_tool: UseTool, max_steps: int, decided: Callable[[], bool] = lambda: False
+) -> TurnEnding:
+    """Let a model work until it stops calling tools, or `decided` holds. Agents and tool-using judges both run here."""
+    chat.messages.append(UserMessage(prompt))
+    for _ in range(max_steps):
+        try:
+            reply = await chat.next()
+        except ModelError as error:
+            if error.kind == "overflow":
+                return "overflow"
+            raise
+        for call in reply.message.calls:
+            # Providers want every call answered, even one from a reply that was cut short.
+            usable = reply.stop == "end"
+            chat.messages.append(await use_tool(call) if usable else refused(call, "the reply was cut short"))
+        if reply.stop != "end" or not reply.message.calls or decided():
+            return reply.stop
+    return "step_limit"
+
+
+class Episode(Protocol):
+    async def judge(self, round: int) -> Verdict:
+        """The judge's verdict on the work as it stands."""
+
+    async def revise(self, verdict: Verdict, round: int) -> bool:
+        """Give the agent a turn with the feedback, for judging in `round`. False if it can take no more."""
+
+
+async def steer(episode: Episode, budget: int) -> EpisodeEnding:
+    """A budget of b buys b verdicts and b-1 revisions. An error uses up neither."""
+    for round in range(1, budget + 1):
+        for _ in range(ERRORS_IN_A_ROW):
+            verdict = await episode.judge(round)
+            if verdict.value != "error":
+                break
+        if ending := ending_after(verdict):
+            return ending
+        if round < budget and not await episode.revise(verdict, round + 1):
+            return "error"
+    return "exhausted"
+
+
+def ending_after(verdict: Verdict) -> EpisodeEnding | None:
+    if verdict.value == "accept":
+        return "accepted"
+    if verdict.value == "abstain":
+        return "abstained"
+    if verdict.value == "error":
+        return "error"
+    if verdict.stop:
+        return "stalled" if verdict.status == "stalled" else "stopped"
+    return None
