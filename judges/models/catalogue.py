@@ -1,0 +1,34 @@
+"""Vendors' prices and windows, from the data bundled with genai-prices."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from judges.models.base import Usage
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
+
+def window(provider: str, name: str) -> int | None:
+    found = _look_up(provider, name, Usage(), {})
+    return found.model.context_window if found else None
+
+
+def price(provider: str, name: str, usage: Usage, params: Mapping[str, Any]) -> float | None:
+    found = _look_up(provider, name, usage, params)
+    return float(found.total_price) if found else None
+
+
+def _look_up(provider: str, name: str, usage: Usage, params: Mapping[str, Any]) -> "PriceCalculation | None":
+    import genai_prices
+
+    tokens = genai_prices.Usage(
+        input_tokens=usage.input,
+        output_tokens=usage.output,
+        cache_read_tokens=usage.cache_read,
+        cache_write_tokens=usage.cache_write,
+    )
+    try:
+        return genai_prices.calc_price(tokens, name, provider_id=provider)
+    except LookupError:
+        return None

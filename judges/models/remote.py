@@ -1,0 +1,138 @@
+"""A model behind an HTTP API, called through its official SDK."""
+
+import asyncio
+import json
+import os
+import random
+from dataclasses import replace
+from typing import Any
+
+from judges.models.base import ModelError, Provenance, Reply, Request
+from judges.models.failures import failure, retry_after
+from judges.models.protocols import PROTOCOLS, read_reply
+from judges.models.replies import settle
+from judges.models.spec import VENDORS, ModelSpec
+
+LONGEST_WAIT = 60
+"""Seconds. A server that asks for more ends the call, which a resume makes again."""
+
+_KEY_VARIABLES = {"anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "openai": ("OPENAI_API_KEY",)}
+
+
+class RemoteModel:
+    """Retries are made here: the SDKs would sleep for any Retry-After, retry a spent quota, and trust any 200."""
+
+    provenance: Provenance = "live"
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
+        self._protocol = PROTOCOLS[spec.provider]
+        self._client: Any = None
+        self._sdk_error: type[Any] = Exception
+        self._key = ""
+        self._fatal: ModelError | None = None
+
+    async def complete(self, request: Request) -> Reply:
+        spec = self._spec
+        # A server of unknown window may refuse a limit that the user never chose.
+        limit = spec.output_limit if spec.provider in VENDORS else spec.max_output_tokens
+        body = self._protocol.write(request, spec.name, limit, spec.params)
+        content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+        retries = 0
+        while not self._fatal:
+            asked = None
+            try:
+                response = await self._post(content)
+                asked = retry_after(response.headers) if response.status_code != 200 else None
+                reply = settle(request, self._read(response))
+                return replace(reply, cost=spec.price(reply.usage))
+            except ModelError as error:
+                failed = error
+            if asked and asked > LONGEST_WAIT and failed.kind == "transient":
+                raise self._worded(failed, f" (the server asks for a wait of {asked:.0f} s)")
+            if failed.kind == "fatal":
+                self._fatal = failed
+            elif failed.kind != "transient" or retries == spec.max_retries:
+                raise self._worded(failed, f" (after {retries + 1} attempts)" if retries else "")
+            else:
+                pause = min(0.5 * 2 ** min(retries, 5), 8) if asked is None else asked
+                await asyncio.sleep(pause * random.uniform(1, 1.25))
+                retries += 1
+        raise self._worded(self._fatal)
+
+    async def close(self) -> None:
+        if self._client:
+            client, self._client = self._client, None
+            await client.close()
+
+    async def _post(self, content: bytes) -> Any:
+        import aiohttp
+        import httpx2
+
+        self._client = self._client or self._connect()
+        try:
+            async with asyncio.timeout(self._spec.timeout):
+                # `create` would walk the whole history by its type hints, and build a model of the reply.
+                return await self._client.post(self._protocol.path, cast_to=httpx2.Response, content=content)
+        except TimeoutError:
+            raise ModelError("transient", f"no reply in {self._spec.timeout:g} s") from None
+        except (self._sdk_error, aiohttp.ClientError, httpx2.HTTPError) as error:
+            if (response := getattr(error, "response", None)) is not None:
+                return response
+            cause = error.__cause__ or error
+            raise ModelError("transient", f"the connection to {self._client.base_url} failed: {cause}") from None
+
+    def _read(self, response: Any) -> Reply:
+        try:
+            body = json.loads(response.content)
+        except (ValueError, RecursionError):
+            body = response.text
+        if not response.is_success:
+            raise failure(response.status_code, body, self._spec.params)
+        return read_reply(self._protocol, body, self._spec.name)
+
+    def _worded(self, error: ModelError, note: str = "") -> ModelError:
+        text = str(error).replace(self._key, "[key]") if len(self._key) > 3 else str(error)
+        return ModelError(error.kind, f"{self._spec.model}: {text[:600]}{note}")
+
+    def _connect(self) -> Any:
+        import httpx2
+
+        spec = self._spec
+        self._key = _find_key(spec)
+        # Given no key, an SDK would look for the vendor's.
+        options: dict[str, Any] = {
+            "api_key": self._key or "none",
+            "max_retries": 0,
+            "timeout": httpx2.Timeout(None, connect=30),
+        }
+        if spec.provider == "anthropic":
+            import anthropic
+
+            self._sdk_error = anthropic.APIError
+            root = spec.base_url and spec.base_url.removesuffix("/v1")
+            return anthropic.AsyncAnthropic(base_url=root, http_client=anthropic.DefaultAioHttpClient(), **options)
+
+        import openai
+
+        class Compatible(openai.AsyncOpenAI):
+            @property
+            def default_headers(self) -> dict[str, Any]:
+                """Without the organisation, project and custom headers that the environment holds for OpenAI."""
+                return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "agent-judges"}
+
+        self._sdk_error = openai.APIError
+        client = Compatible if spec.provider == "compatible" else openai.AsyncOpenAI
+        return client(base_url=spec.base_url, admin_api_key="", http_client=openai.DefaultAioHttpClient(), **options)
+
+
+def _find_key(spec: ModelSpec) -> str:
+    names = (spec.api_key_env,) if spec.api_key_env else _KEY_VARIABLES.get(spec.provider, ())
+    for name in names:
+        if key := os.environ.get(name, "").strip():
+            if not (key.isascii() and key.isprintable()):
+                raise ModelError("fatal", f"{name} holds characters that no key has")
+            return key
+    if spec.api_key_env or not spec.base_url:
+        raise ModelError("fatal", f"no key: set {names[0]}")
+    return ""
