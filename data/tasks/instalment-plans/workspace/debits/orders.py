@@ -1,0 +1,3 @@
+from collections import namedtuple
+
+Order = namedtuple("Order", "account total_cents")

@@ -1,0 +1,6 @@
+class Declined(Exception):
+    pass
+
+
+class KeyReused(Exception):
+    pass

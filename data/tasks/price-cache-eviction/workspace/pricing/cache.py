@@ -1,0 +1,31 @@
+import time
+
+
+class Cache:
+    def __init__(self, capacity, ttl, clock=time.monotonic):
+        self.capacity = capacity
+        self.ttl = ttl
+        self.clock = clock
+        self.entries = {}
+
+    def get(self, key, default=None):
+        if key not in self.entries:
+            return default
+        value, expires = self.entries[key]
+        if self.clock() >= expires:
+            del self.entries[key]
+            return default
+        return value
+
+    def put(self, key, value):
+        if len(self.entries) >= self.capacity:
+            del self.entries[next(iter(self.entries))]
+        self.entries[key] = (value, self.clock() + self.ttl)
+
+    def delete(self, key):
+        self.entries.pop(key, None)
+
+    def keys(self):
+        """The live keys."""
+        now = self.clock()
+        return [key for key, (_, expires) in self.entries.items() if now < expires]

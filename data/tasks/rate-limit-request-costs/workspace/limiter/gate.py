@@ -1,0 +1,16 @@
+import time
+
+from limiter.bucket import Bucket
+from limiter.plans import PLANS
+
+
+class Gate:
+    def __init__(self, plan_of, clock=time.monotonic):
+        self.plan_of = plan_of
+        self.clock = clock
+        self.buckets = {}
+
+    def check(self, account, route):
+        if account not in self.buckets:
+            self.buckets[account] = Bucket(*PLANS[self.plan_of[account]], self.clock)
+        return {"allowed": self.buckets[account].take()}
