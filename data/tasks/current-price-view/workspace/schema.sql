@@ -1,0 +1,9 @@
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE products (sku TEXT PRIMARY KEY, name TEXT NOT NULL, discontinued INTEGER NOT NULL DEFAULT 0);
+CREATE TABLE prices (
+    id INTEGER PRIMARY KEY,
+    sku TEXT NOT NULL REFERENCES products,
+    cents INTEGER NOT NULL,
+    valid_from TEXT NOT NULL,  -- YYYY-MM-DD
+    withdrawn INTEGER NOT NULL DEFAULT 0
+);

@@ -1,0 +1,1 @@
+-- Loaded by db.connect() after the schema and the sample rows.

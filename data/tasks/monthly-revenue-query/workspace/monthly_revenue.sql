@@ -1,0 +1,1 @@
+SELECT NULL AS month WHERE 0;

@@ -1,0 +1,1 @@
+CREATE TABLE recipes (id INTEGER PRIMARY KEY, title TEXT NOT NULL, label_text TEXT);

@@ -1,0 +1,15 @@
+INSERT INTO recipes VALUES
+    (1, 'Lentil soup', 'soup, vegan'),
+    (2, 'Rye loaf', 'Bread,baking'),
+    (3, 'Bean wrap', 'vegan, Quick'),
+    (4, 'Plain rice', NULL),
+    (5, 'Plum cake', 'baking, dessert'),
+    (6, 'Miso broth', 'soup,quick, Soup'),
+    (7, 'Rice pudding', 'dessert,'),
+    (8, 'Boiled eggs', ''),
+    (9, 'Chickpea stew', 'one pot, vegan'),
+    (10, 'Omelette', 'quick'),
+    (11, 'Flatbread', 'bread, vegan'),
+    (12, 'Barley broth', 'soup; one pot'),
+    (13, 'Mug cake', 'Baking;dessert, quick'),
+    (14, 'Fennel salad', 'salad , vegan');
