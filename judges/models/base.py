@@ -43,7 +43,7 @@ class Request:
     tools: tuple[ToolSpec, ...] = ()
     schema: dict[str, Any] | None = None
     """A strict JSON schema for the reply's text. Never set together with `tools`: some servers then drop tool calls."""
-    origin: Origin = Origin()  # noqa: RUF009
+    origin: Origin = Origin()
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +73,7 @@ class Usage:
 @dataclass(frozen=True, slots=True)
 class Reply:
     message: AssistantMessage
-    usage: Usage = Usage()  # noqa: RUF009
+    usage: Usage = Usage()
     stop: Stop = "end"
     cost: float | None = None
     """US dollars, or None when the price is unknown."""

@@ -22,13 +22,16 @@ def price(provider: str, name: str, usage: Usage, params: Mapping[str, Any]) -> 
 def _look_up(provider: str, name: str, usage: Usage, params: Mapping[str, Any]) -> "PriceCalculation | None":
     import genai_prices
 
+    for_an_hour = isinstance(cache := params.get("cache_control"), dict) and cache.get("ttl") == "1h"
+    tier = {name: str(params[name]) for name in ("service_tier", "speed") if name in params}
     tokens = genai_prices.Usage(
         input_tokens=usage.input,
         output_tokens=usage.output,
         cache_read_tokens=usage.cache_read,
         cache_write_tokens=usage.cache_write,
+        cache_write_1h_tokens=usage.cache_write if for_an_hour else None,
     )
     try:
-        return genai_prices.calc_price(tokens, name, provider_id=provider)
+        return genai_prices.calc_price(tokens, name, provider_id=provider, price_context=tier)
     except LookupError:
         return None

@@ -32,9 +32,11 @@ def failure(status: int, body: Any, params: Iterable[str] = ()) -> ModelError:
         inner = str(fields.get("code"))
         status = int(inner) if re.fullmatch(r"[45]\d\d", inner) else 400 if re.search(_BAD_REQUEST, said) else 500
 
-    if status in (401, 402, 403, 404, 405) or re.search(f"{_NO_CREDIT}|{_NO_ACCESS}|{_NO_TOOLS}", said):
+    # A server's own failure can quote the model's words, which must not pass for a cause.
+    causes = " ".join(labels).lower() if status >= 500 and "failed to parse" in said else said
+    if status in (401, 402, 403, 404, 405) or re.search(f"{_NO_CREDIT}|{_NO_ACCESS}|{_NO_TOOLS}", causes):
         return ModelError("fatal", text)
-    if status == 413 or (status != 429 and re.search(_OVERFLOW, said)):
+    if status == 413 or (status != 429 and re.search(_OVERFLOW, causes)):
         return ModelError("overflow", text)
     if status == 429 and "request too large" in said:  # Above the whole allowance for a minute: waiting cannot help.
         return ModelError("rejected", text)

@@ -5,6 +5,7 @@ import pkgutil
 from judges.errors import UserError
 from judges.messages import UserMessage
 from judges.models.base import Model, ModelError, Request, ToolSpec
+from judges.models.exchange.model import ExchangeModel
 from judges.models.protocols import PROTOCOLS
 from judges.models.remote import RemoteModel
 from judges.models.scripts import Script, ScriptedModel
@@ -22,7 +23,7 @@ def open_model(spec: ModelSpec) -> Model:
     """Nothing is loaded or contacted, and no key is needed, until the first call."""
     if spec.provider == "scripted":
         return ScriptedModel(_script(spec), spec.price)
-    return RemoteModel(spec)
+    return ExchangeModel(spec) if spec.provider == "exchange" else RemoteModel(spec)
 
 
 def _script(spec: ModelSpec) -> Script:

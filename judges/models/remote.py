@@ -44,7 +44,7 @@ class RemoteModel:
             try:
                 response = await self._post(content)
                 asked = retry_after(response.headers) if response.status_code != 200 else None
-                reply = settle(request, self._read(response))
+                reply = settle(request, self._read(response, limit))
                 return replace(reply, cost=spec.price(reply.usage))
             except ModelError as error:
                 failed = error
@@ -82,14 +82,17 @@ class RemoteModel:
             cause = error.__cause__ or error
             raise ModelError("transient", f"the connection to {self._client.base_url} failed: {cause}") from None
 
-    def _read(self, response: Any) -> Reply:
+    def _read(self, response: Any, limit: int | None) -> Reply:
         try:
             body = json.loads(response.content)
         except (ValueError, RecursionError):
             body = response.text
         if not response.is_success:
             raise failure(response.status_code, body, self._spec.params)
-        return read_reply(self._protocol, body, self._spec.name)
+        reply = read_reply(self._protocol, body, self._spec.name)
+        # llama-server's Responses endpoint calls a reply complete even when the limit cut it.
+        cut = self._spec.provider == "openai" and reply.stop == "end" and reply.usage.output == limit
+        return replace(reply, stop="length") if cut else reply
 
     def _worded(self, error: ModelError, note: str = "") -> ModelError:
         text = str(error).replace(self._key, "[key]") if len(self._key) > 3 else str(error)

@@ -70,7 +70,7 @@ class ModelSpec(BaseModel):
     @classmethod
     def _endpoint_from_environment(cls, data: Any) -> Any:
         # The SDKs would read this variable unseen. Read here, it is part of the identity.
-        if isinstance(data, dict) and not data.get("base_url"):
+        if isinstance(data, dict) and "base_url" not in data:
             provider = str(data.get("model")).partition(":")[0]
             if provider in VENDORS and (url := os.environ.get(f"{provider.upper()}_BASE_URL")):
                 return data | {"base_url": url}
@@ -136,9 +136,9 @@ class ModelSpec(BaseModel):
         return self.max_output_tokens or min(DEFAULT_OUTPUT_LIMIT, self.window // 4)
 
     def identity(self) -> dict[str, Any]:
-        """Everything that can change a reply."""
-        fields = {"model", "base_url", "context_window", "max_output_tokens", "params"}
-        return self.model_dump(mode="json", include=fields, exclude_defaults=True)
+        """Everything that can change a reply. `ModelSpec(**identity)` has the same identity, in any environment."""
+        fields = {"model", "context_window", "max_output_tokens", "params"}
+        return self.model_dump(mode="json", include=fields, exclude_defaults=True) | {"base_url": self.base_url}
 
     def price(self, usage: Usage) -> float | None:
         """US dollars for one call, or None when the price is unknown."""

@@ -1,0 +1,45 @@
+"""The wire against a real server. Its model is far too weak for anything else."""
+
+import json
+
+import pytest
+
+from judges.messages import ToolResult, UserMessage
+from judges.models import ModelError, ModelSpec, Request
+from tests.llama import WINDOW, llama_url  # noqa: F401
+from tests.models.samples import BASH, HISTORY, ask, shape
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def spec(provider, llama_url):  # noqa: F811
+    return ModelSpec(model=f"{provider}:smol", base_url=llama_url, max_output_tokens=24, max_retries=0)
+
+
+def test_a_history_with_tools_is_taken_and_the_reply_can_be_sent_back(spec):
+    first = ask(spec, Request("Be brief.", HISTORY, (BASH,)))
+    results = (ToolResult(call.id, call.name, "fine") for call in first.message.calls)
+    second = ask(spec, Request("Be brief.", (*HISTORY, first.message, *results, UserMessage("More.")), (BASH,)))
+    assert 20 < first.usage.input < second.usage.input
+    assert 0 < second.usage.cache_read < second.usage.input
+    assert not second.usage.estimated
+    assert second.cost is None
+
+
+def test_a_schema_is_taken(spec):
+    reply = ask(spec, Request("", (UserMessage("Is snow white?"),), schema=shape(ok={"type": "boolean"})))
+    assert reply.message.text
+    if spec.provider == "compatible":  # The server's other two endpoints take a schema and ignore it.
+        assert set(json.loads(reply.message.text)) == {"ok"}
+
+
+def test_the_output_limit_is_named(spec):
+    reply = ask(spec.model_copy(update={"max_output_tokens": 2}), Request("", (UserMessage("Tell a long story."),)))
+    assert (reply.stop, reply.usage.output) == ("length", 2)
+
+
+def test_overflow(spec):
+    with pytest.raises(ModelError) as raised:
+        ask(spec, Request("", (UserMessage("word " * 2 * WINDOW),)))
+    assert raised.value.kind == "overflow"
