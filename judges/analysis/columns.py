@@ -1,0 +1,143 @@
+"""A table's columns as checked arrays, and the grouping of its rows."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from judges.analysis.intervals import Array, Groups, Ratio
+from judges.errors import UserError
+
+VERDICTS = ("accept", "reject", "abstain", "error")
+TRUTHS = ("done", "not_done", "unknown")
+ACCEPT, REJECT, ABSTAIN, ERROR = range(4)
+DONE, NOT_DONE, UNKNOWN = range(3)
+MAX_JUDGES = 200
+
+
+class Coded(NamedTuple):
+    """`names[codes]` is the column."""
+
+    codes: Array
+    names: Array
+
+
+def require(table: pd.DataFrame, what: str, names: Sequence[str]) -> pd.DataFrame:
+    """The table, known to have these columns. One with no rows is given them."""
+    missing = [name for name in names if name not in table]
+    if missing and len(table):
+        raise UserError(f"the {what} table has no column {', '.join(missing)}; it needs {', '.join(names)}")
+    return table.reindex(columns=[*table.columns, *missing]) if missing else table
+
+
+def identifiers(table: pd.DataFrame, name: str, *, blanks: bool = False) -> Coded:
+    """Number a column's values in order of appearance. With `blanks`, a missing value or column is ''."""
+    if name not in table:
+        return Coded(np.zeros(len(table), np.intp), np.array([""], object))
+    codes, values = pd.factorize(table[name])
+    names = [str(value) for value in values.tolist()]
+    if (codes < 0).any():
+        if not blanks:
+            raise UserError(f"row {table.index[codes.argmin()]} has no {name}")
+        if "" not in names:
+            names.append("")
+        codes = np.where(codes < 0, names.index(""), codes)
+    return Coded(codes, np.array(names, object))
+
+
+def judge_names(table: pd.DataFrame) -> Coded:
+    judges = identifiers(table, "judge")
+    if len(judges.names) > MAX_JUDGES:
+        raise UserError(f"the table names {len(judges.names):,} judges; at most {MAX_JUDGES} can be compared")
+    return judges
+
+
+def choices(table: pd.DataFrame, name: str, allowed: Sequence[str], *, blank: str | None = None) -> Array:
+    """Each row's position in `allowed`."""
+    codes, names = identifiers(table, name, blanks=blank is not None)
+    spelt = [value or blank for value in names]
+    for code, value in enumerate(spelt):
+        if value not in allowed:
+            row = table.index[np.argmax(codes == code)]
+            raise UserError(f"row {row}: {name} is {names[code]!r}; it must be one of {', '.join(allowed)}")
+    return np.asarray(np.array([allowed.index(value) for value in spelt], np.intp)[codes])
+
+
+def numbers(table: pd.DataFrame, name: str) -> Array:
+    """NaN where unknown."""
+    if name not in table:
+        return np.full(len(table), np.nan)
+    try:
+        return table[name].to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise UserError(f"the column {name} must hold numbers or booleans: {error}") from error
+
+
+def flags(table: pd.DataFrame, name: str) -> Array:
+    return np.asarray(numbers(table, name) > 0)
+
+
+def combine(*codes: Array) -> Array:
+    """One code for each distinct combination, numbered in order of appearance."""
+    key, span = np.zeros(len(codes[0]), np.int64), 1
+    for column in codes:
+        width = int(column.max(initial=0)) + 1
+        if span * width >= 2**62:
+            key, span = pd.factorize(key)[0], len(key)
+        key, span = key * width + column, span * width
+    return pd.factorize(key)[0]
+
+
+def per_code(codes: Array, values: Array) -> Array:
+    """For each code, the value that its rows share."""
+    result = np.zeros(codes.max(initial=-1) + 1, values.dtype)
+    result[codes] = values
+    return result
+
+
+class Clusters:
+    """Rows gathered into one cluster for each group and task."""
+
+    def __init__(self, group: Array, task: Array, size: int | None = None) -> None:
+        self.codes = combine(group, task)
+        self.rows = Groups(group, int(group.max(initial=-1)) + 1 if size is None else size)
+        self.groups = Groups(per_code(self.codes, group), self.rows.size)
+
+    def total(self, values: Array) -> Array:
+        return np.bincount(self.codes, weights=values, minlength=len(self.groups.codes))
+
+    def ratio(self, rows: Ratio) -> Ratio:
+        return Ratio(self.total(rows.top), self.total(rows.bottom))
+
+    def sizes(self) -> dict[str, Array]:
+        return {
+            "n": np.bincount(self.rows.codes, minlength=self.rows.size),
+            "tasks": np.bincount(self.groups.codes, minlength=self.groups.size),
+        }
+
+    def mean(self, values: Array) -> Array:
+        """Unknown if any row's value is, since the rows with a price are seldom typical."""
+        return np.asarray(self.rows.total(values) / np.bincount(self.rows.codes, minlength=self.rows.size))
+
+
+def slices(table: pd.DataFrame, by: Sequence[str]) -> Iterator[tuple[str, Array, Coded]]:
+    """For each column, the rows that have a value and those values. A row comes once for each of its tags."""
+    for column in by:
+        codes, names = identifiers(table, column, blanks=True)
+        values = pd.Series(names, dtype=object)
+        if column == "tags":
+            values = values.map(lambda tags: sorted({tag.strip() for tag in tags.split(";")})).explode()
+        values = values[values != ""]
+        if len(values):
+            value_codes, distinct = pd.factorize(values)
+            links = pd.DataFrame({"code": values.index, "value": value_codes})
+            rows = pd.DataFrame({"code": codes, "row": np.arange(len(table))}).merge(links, on="code")
+            name = "tag" if column == "tags" else column
+            yield name, rows["row"].to_numpy(), Coded(rows["value"].to_numpy(), distinct.to_numpy())
+
+
+def stack(tables: Sequence[pd.DataFrame], empty: pd.DataFrame) -> pd.DataFrame:
+    """The tables one under another, or `empty`, which has their columns."""
+    filled = [table for table in tables if len(table)]
+    return pd.concat(filled, ignore_index=True) if filled else empty

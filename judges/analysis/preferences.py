@@ -1,0 +1,40 @@
+"""What the user's choice of judge is meant to achieve."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from judges.errors import UserError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preferences:
+    false_accept_cost: float = 1.0
+    """The cost of shipping broken work, over that of holding it back."""
+    false_reject_cost: float = 1.0
+    """The cost of going without good work, in the same unit."""
+    money_weight: float = 0.0
+    """The cost of one US dollar spent on models. It is 1 when the other two costs are in dollars."""
+    max_false_accept_rate: float | None = None
+    """A ceiling that the upper end of the interval must respect."""
+    base_rate: float | None = None
+    """The share of the agent's first claims that are really done in production. By default, the sample's."""
+    fallback: Literal["reject", "accept"] = "reject"
+    """What happens to the work when the judge abstains or fails."""
+
+    def __post_init__(self) -> None:
+        for name in ("false_accept_cost", "false_reject_cost", "money_weight"):
+            if not 0 <= getattr(self, name) < math.inf:
+                raise UserError(f"{name} must be a finite number, 0 or more, not {getattr(self, name)}")
+        if self.false_accept_cost == self.false_reject_cost == 0:
+            raise UserError("false_accept_cost and false_reject_cost cannot both be 0")
+        for name in ("max_false_accept_rate", "base_rate"):
+            if getattr(self, name) is not None:
+                require_share(name, getattr(self, name))
+        if self.fallback not in ("reject", "accept"):
+            raise UserError(f"fallback must be 'reject' or 'accept', not {self.fallback!r}")
+
+
+def require_share(name: str, value: float) -> None:
+    if not 0 < value < 1:
+        raise UserError(f"{name} must lie between 0 and 1 (0.05 means 5%), not {value}")
