@@ -15,6 +15,7 @@ from judges.analysis.pairing import Pairing, difference_table
 from judges.errors import UserError
 
 BREAKDOWNS = ("tags", "kind", "shows_in", "split")
+ITEM_KEYS = ("task", "item", "repeat", "round", "criterion")
 DESIGNS = ("paired", "loop")
 
 
@@ -33,22 +34,15 @@ class Verdicts:
         if len(self.designs) > 1:
             raise UserError("the table mixes the paired and loop designs, which cannot be pooled; compare each alone")
 
-    def codes(self, name: str) -> Array:
-        return columns.identifiers(self.table, name, blanks=True).codes
-
-    @cached_property
-    def item(self) -> Array:
-        """What judges are paired on. Without an item column, a task's rows that have the same truth are pooled."""
-        named = [self.codes(name) for name in ("item", "repeat", "round") if name in self.table]
-        return columns.combine(self.task, self.truth, *named)
-
     @cached_property
     def pairing(self) -> Pairing:
         if "loop" in self.designs:
             raise UserError("verdicts from the loop design concern different work and cannot be paired")
-        if conflict := conflicting_truths(self.table):
+        item = item_codes(self.table)
+        if conflict := conflicting_truths(self.table, item):
             raise UserError(conflict)
-        return Pairing(self.judge, self.item, self.task)
+        # Without an item column, this pools a task's rows that have the same truth.
+        return Pairing(self.judge, columns.combine(item, self.truth), self.task)
 
     def measures(self) -> dict[str, Ratio]:
         done, not_done = self.truth == DONE, self.truth == NOT_DONE
@@ -138,7 +132,8 @@ class Verdicts:
         # Rounds of one episode share an item but not their work.
         rows = np.flatnonzero((names != "")[codes] & (name == "work" or "loop" not in self.designs))
         judge, task = self.judge[rows], self.task[rows]
-        work = columns.combine(judge, task, codes[rows], self.truth[rows])
+        line = columns.identifiers(self.table, "criterion", blanks=True).codes
+        work = columns.combine(judge, task, codes[rows], line[rows], self.truth[rows])
         repeated = np.bincount(work)[work] > 1
         judge, task, work = judge[repeated], task[repeated], columns.combine(work[repeated])
         cells = work * 4 + self.verdict[rows][repeated]
@@ -156,10 +151,15 @@ class Verdicts:
         return [";".join(sorted(set(names[row]) - {""})) for row in seen]
 
 
-def conflicting_truths(table: pd.DataFrame) -> str | None:
+def item_codes(table: pd.DataFrame) -> Array:
+    """One code for each thing that judges are paired on."""
+    return columns.combine(
+        *(columns.identifiers(table, name, blanks=True).codes for name in ITEM_KEYS if name in table)
+    )
+
+
+def conflicting_truths(table: pd.DataFrame, item: Array) -> str | None:
     """Name the first two rows, by their index labels, that give one item different truths."""
-    keys = [name for name in ("task", "item", "repeat", "round") if name in table]
-    item = columns.combine(*(columns.identifiers(table, name, blanks=True).codes for name in keys))
     truth = columns.choices(table, "truth", TRUTHS, blank="unknown")
     mixed = (np.bincount(item, truth == DONE) > 0) & (np.bincount(item, truth == NOT_DONE) > 0)
     if mixed.any() and "item" not in table:
@@ -170,7 +170,7 @@ def conflicting_truths(table: pd.DataFrame) -> str | None:
     if not mixed.any():
         return None
     first, second = sorted(np.argmax((item == mixed.argmax()) & (truth == value)) for value in (DONE, NOT_DONE))
-    where = ", ".join(f"{name} {str(table[name].iloc[first])!r}" for name in keys)
+    where = ", ".join(f"{name} {str(table[name].iloc[first])!r}" for name in ITEM_KEYS if name in table)
     return (
         f"row {table.index[second]}: conflicting truths for {where}: {TRUTHS[truth[second]]} here, "
         f"{TRUTHS[truth[first]]} in row {table.index[first]}. If these are different attempts, give each its own item"
