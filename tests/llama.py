@@ -4,6 +4,7 @@ import socket
 import subprocess
 import time
 import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -14,16 +15,22 @@ WINDOW = 8192
 
 @pytest.fixture(scope="session")
 def llama_url(tmp_path_factory):
-    """The base URL, for all three protocols. The model seldom calls a tool: give it `check_tools = false`."""
+    """The base URL, for all three protocols. The model's template has no tools: give it `check_tools = false`."""
+    with serving(tmp_path_factory.mktemp("llama")) as url:
+        yield url
+
+
+@contextmanager
+def serving(scratch, *options):
     model = CACHE / "smol.gguf"
     if not (model.exists() and (CACHE / "llama" / "built").exists()):
         pytest.skip("needs llama-server and its model: run .ci/llama")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    log = tmp_path_factory.mktemp("llama") / "server.log"
+    log = scratch / "server.log"
     command = [CACHE / "llama" / "bin" / "llama-server", "-m", model, "--host", "127.0.0.1", "--port", port, "--jinja"]
     # Threads spin while they wait for each other, so on a busy machine one is faster than several.
-    command += ["-c", WINDOW, "--parallel", 1, "--threads", 1, "--seed", 0]
+    command += ["-c", WINDOW, "--parallel", 1, "--threads", 1, "--seed", 0, *options]
     with log.open("w") as output, subprocess.Popen(map(str, command), stdout=output, stderr=output) as server:
         try:
             deadline = time.monotonic() + 120

@@ -4,7 +4,7 @@ import pkgutil
 
 from judges.errors import UserError
 from judges.messages import UserMessage
-from judges.models.base import Model, ModelError, Request, ToolSpec
+from judges.models.base import Model, ModelError, Reply, Request, ToolSpec
 from judges.models.exchange.model import ExchangeModel
 from judges.models.protocols import PROTOCOLS
 from judges.models.remote import RemoteModel
@@ -28,7 +28,7 @@ def open_model(spec: ModelSpec) -> Model:
 
 def _script(spec: ModelSpec) -> Script:
     try:
-        script = pkgutil.resolve_name(spec.name) if spec.script is None else spec.script
+        script: Script = pkgutil.resolve_name(spec.name) if spec.script is None else spec.script
     except (ImportError, AttributeError, ValueError) as error:
         raise UserError(f"{spec.model}: expected scripted:module:function ({error})") from error
     if not (callable(script) or isinstance(script, list | tuple)):
@@ -42,13 +42,14 @@ async def check_tool_calls(spec: ModelSpec, model: Model) -> None:
         return
     properties = {"command": {"type": "string"}}
     tool = ToolSpec("bash", "Run a command.", {"type": "object", "properties": properties, "required": ["command"]})
-    replies, failures = [], []
+    replies: list[Reply] = []
+    failures = 0
     for probe in _PROBES:
         try:
             reply = await model.complete(Request("You work by calling tools.", (UserMessage(probe),), (tool,)))
         except ModelError as error:
-            failures.append(error)
-            if error.kind == "fatal" or (len(failures) == 2 and not replies):
+            failures += 1
+            if error.kind == "fatal" or (failures == 2 and not replies):
                 raise UserError(str(error)) from error
             continue
         if reply.message.calls:

@@ -34,8 +34,8 @@ class RemoteModel:
 
     async def complete(self, request: Request) -> Reply:
         spec = self._spec
-        # A server of unknown window may refuse a limit that the user never chose.
-        limit = spec.output_limit if spec.provider in VENDORS else spec.max_output_tokens
+        # A server of unknown window may refuse a limit that the user never chose. A spending cap needs one.
+        limit = spec.output_limit if spec.provider in VENDORS or spec.prices else spec.max_output_tokens
         body = self._protocol.write(request, spec.name, limit, spec.params)
         content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
         retries = 0
@@ -70,10 +70,11 @@ class RemoteModel:
         import httpx2
 
         self._client = self._client or self._connect()
+        url = str(self._client.base_url).rstrip("/") + self._protocol.path  # The SDK is slow to join them itself.
         try:
             async with asyncio.timeout(self._spec.timeout):
                 # `create` would walk the whole history by its type hints, and build a model of the reply.
-                return await self._client.post(self._protocol.path, cast_to=httpx2.Response, content=content)
+                return await self._client.post(url, cast_to=httpx2.Response, content=content)
         except TimeoutError:
             raise ModelError("transient", f"no reply in {self._spec.timeout:g} s") from None
         except (self._sdk_error, aiohttp.ClientError, httpx2.HTTPError) as error:

@@ -246,7 +246,7 @@ def test_the_command(exchange, cli):
     assert (refused.returncode, "no tool sh" in refused.stdout) == (2, True)
     command = [sys.executable, "-X", "importtime", "-m", "judges.cli", "answer", run, "--as", "ann"]
     done = subprocess.run(command, input=f"@@@ reply 1\n{LS}", capture_output=True, text=True, check=True)
-    assert not re.search(r"\| +(pydantic|openai|anthropic|pandas)$", done.stderr, re.MULTILINE)
+    assert not re.search(r"\| +(judges.models.spec|openai|anthropic|pandas)$", done.stderr, re.MULTILINE)
     assert ask(exchange.spec, request).message.calls[0].name == "bash"
     counts = json.loads(cli("answer", run, "--status", "--format", "json").stdout)
     assert counts["roles"]["agent"]["answered"] == 1

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from judges.messages import ToolResult, UserMessage
+from judges.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from judges.models import ModelError, ModelSpec, Request
-from tests.llama import WINDOW, llama_url  # noqa: F401
+from tests.llama import WINDOW, llama_url, serving  # noqa: F401
 from tests.models.samples import BASH, HISTORY, ask, shape
 
 pytestmark = pytest.mark.slow
@@ -25,6 +25,40 @@ def test_a_history_with_tools_is_taken_and_the_reply_can_be_sent_back(spec):
     assert 0 < second.usage.cache_read < second.usage.input
     assert not second.usage.estimated
     assert second.cost is None
+
+
+TEMPLATE = """\
+{%- if tools %}<|im_start|>system
+Tools: {% for tool in tools %}{{ tool.function.name }} {% endfor %}<|im_end|>
+{% endif %}
+{%- for message in messages %}<|im_start|>{{ 'user' if message.role == 'tool' else message.role }}
+{{ message.content or '' }}
+{%- for call in message.tool_calls or [] %}<tool_call>
+{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
+</tool_call>{% endfor %}<|im_end|>
+{% endfor %}
+{%- if add_generation_prompt %}<|im_start|>assistant
+{% endif %}"""
+
+
+@pytest.fixture(scope="module")
+def url_with_tools(tmp_path_factory):
+    """With a template that shows tool calls, the model can copy one, and the server parses it."""
+    with serving(tmp_path_factory.mktemp("llama"), "--chat-template", TEMPLATE, "--temp", 0) as url:
+        yield url
+
+
+def test_a_real_tool_call_is_read_and_sent_back(provider, url_with_tools):
+    spec = ModelSpec(model=f"{provider}:smol", base_url=url_with_tools, max_output_tokens=48, max_retries=0)
+    history = ()
+    for word in ("pwd", "date", "whoami"):
+        example = AssistantMessage(calls=(ToolCall(word, "bash", {"command": word}),))
+        history += (UserMessage(f"Run {word}"), example, ToolResult(word, "bash", "ok"), AssistantMessage("Done."))
+    history += (UserMessage("Run ls"),)
+    first = ask(spec, Request("", history, (BASH,)))
+    assert [(call.name, call.arguments) for call in first.message.calls] == [("bash", {"command": "ls"})]
+    result = ToolResult(first.message.calls[0].id, "bash", "ok")
+    assert ask(spec, Request("", (*history, first.message, result), (BASH,))).message.text == "Done."
 
 
 def test_a_schema_is_taken(spec):

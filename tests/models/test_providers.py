@@ -127,6 +127,10 @@ def test_openai_stores_nothing_and_parameters_pass_through():
     assert sent("compatible", HELLO, params={"min_p": 0.1}).keys() == {"model", "messages", "min_p"}
 
 
+def test_a_priced_server_is_held_to_the_output_limit():
+    assert sent("compatible", HELLO, prices={"input": 1, "output": 1}, context_window=4000)["max_tokens"] == 1000
+
+
 def test_nothing_of_a_vendor_reaches_a_compatible_server(monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "ANTHROPIC_API_KEY"):
         monkeypatch.setenv(name, "made-up-secret")

@@ -95,6 +95,6 @@ def _outcome(entry: dict[str, Any], label: str) -> tuple[Reply | ModelError, str
         return failure(status if isinstance(status, int) else 500, entry.get("error") or body), label
     protocol = PROTOCOLS["openai" if isinstance(body, dict) and "output" in body else "compatible"]
     try:
-        return read_reply(protocol, body, label), body.get("model") or label
+        return read_reply(protocol, body, label), str((body or {}).get("model") or label)
     except ModelError as error:
         return error, label

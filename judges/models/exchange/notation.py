@@ -13,13 +13,15 @@ GUIDE = """\
 Each request is one call to a language model, and you are that model. Write its next message and nothing beyond it. \
 Run none of its tools yourself: put the calls in your reply, and their results come in the next request.
 To reply, run the same command with this on standard input (in a shell, between <<'END_REPLY' and END_REPLY):
-    @@@ reply NUMBER
-    Text, if any.
-    @@@ call TOOL
-    @@@ arg NAME = a value on one line
-    @@@ arg NAME
-    a value on any number of lines, exactly as it is,
-    with no quotes or escapes
+
+@@@ reply NUMBER
+Text, if any.
+@@@ call TOOL
+@@@ arg NAME = a value on one line
+@@@ arg NAME
+a value on any number of lines, exactly as it is,
+with no quotes or escapes
+
 - Start each @@@ line at the margin. Repeat `call` for more calls, and `reply` for more requests. \
 For text alone, leave out `call`.
 - Newlines at the end of a value are dropped, but `content` ends in exactly one. \
