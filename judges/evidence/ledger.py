@@ -166,14 +166,16 @@ class Ledger:
         row = self.query(f"SELECT {COLUMNS} FROM records WHERE {where} ORDER BY seq DESC LIMIT 1", values).fetchone()
         return record_from_row(row) if row else None
 
-    def records(self, kind: str | None = None, *, attempt: str | None = None) -> Iterator[Record]:
+    def records(self, kind: str | tuple[str, ...] = (), *, attempt: str | None = None) -> Iterator[Record]:
         """Records in the order written, read a page at a time, so that writing may go on meanwhile."""
-        filters = {"attempt": attempt, "kind" if attempt is None else "+kind": kind}
-        given = {column: value for column, value in filters.items() if value is not None}
-        where = "".join(f" AND {column} = ?" for column in given)
+        kinds = (kind,) if isinstance(kind, str) else kind
+        where, values = ("", kinds) if attempt is None else (" AND attempt = ?", (attempt, *kinds))
+        if kinds:  # The plus keeps SQLite off an index that would make it sort every page.
+            column = "kind" if attempt is None and len(kinds) == 1 else "+kind"
+            where += f" AND {column} IN ({','.join('?' * len(kinds))})"
         statement = f"SELECT seq, {COLUMNS} FROM records WHERE seq > ?{where} ORDER BY seq LIMIT 256"
         position = 0
-        while page := self.query(statement, (position, *given.values())).fetchall():
+        while page := self.query(statement, (position, *values)).fetchall():
             position = page[-1][0]
             yield from (record_from_row(row[1:]) for row in page)
 

@@ -1,0 +1,71 @@
+"""Working through a run's manifest, a bounded number of attempts at a time."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+from judges.evidence.ledger import Ledger
+from judges.evidence.records import Observation
+from judges.runner.checkpoints import Checkpoint
+from judges.runner.context import Context
+from judges.runner.episodes import Job
+from judges.runner.items import Item, Terms
+from judges.runner.setup import Arm, Setup
+from judges.truth import Examiner
+
+Advance = Callable[[int], None]
+"""Told how many more episodes are over."""
+
+
+def jobs_of(context: Context, setup: Setup, examiner: Examiner | None) -> Iterator[Job]:
+    """Read from the ledger as they are needed, so that memory does not grow with the run."""
+
+    @lru_cache(maxsize=8)
+    def terms(id: str) -> Terms:
+        return Terms.from_record(context.ledger.record(id))
+
+    for record in context.ledger.records("item"):
+        yield Job(context, setup, examiner, terms(record.refs[0]), Item.from_record(record))
+
+
+def open_arms(job: Job) -> list[Arm]:
+    return [arm for arm in job.setup.arms if not job.is_finished(arm.episode_key(job.item.key))]
+
+
+async def run_jobs(jobs: Iterator[Job], concurrency: int, advance: Advance) -> None:
+    slots = asyncio.Semaphore(concurrency)
+
+    async def run_episode(job: Job, arm: Arm, first: Checkpoint) -> None:
+        async with slots:
+            await job.episode(arm, first)
+        advance(1)
+
+    async def work() -> None:
+        for job in jobs:
+            if job.context.endpoints.halted:
+                return
+            arms = open_arms(job)
+            async with slots:
+                first = await job.first_turn() if arms else None
+            advance(len(job.setup.arms) - (len(arms) if first else 0))
+            async with asyncio.TaskGroup() as episodes:
+                for arm in arms if first else ():
+                    episodes.create_task(run_episode(job, arm, first))  # type: ignore[arg-type]
+
+    try:
+        async with asyncio.TaskGroup() as workers:
+            for _ in range(concurrency):
+                workers.create_task(work())
+    except ExceptionGroup as group:
+        raise first_cause(group) from None
+
+
+def first_cause(error: BaseException) -> BaseException:
+    return first_cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+def seal(ledger: Ledger, halted: str = "") -> None:
+    """End the chain with a record that says so. A run that added nothing keeps its head digest."""
+    count, kind = ledger.query("SELECT seq, kind FROM records ORDER BY seq DESC LIMIT 1").fetchone()
+    if kind != "seal":
+        ledger.append(Observation(f"seal:{count}", "seal", {"records": count, "halted": halted}))

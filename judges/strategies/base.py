@@ -1,0 +1,27 @@
+"""Settings that every judge with a model has."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
+
+from judges.models import ModelSpec
+from judges.prompts import Prompted
+
+RubricChoice = Literal["specific", "vague", "none"]
+
+
+def _named_model(value: Any) -> Any:
+    return {"model": value} if isinstance(value, str) else value
+
+
+ModelChoice = Annotated[ModelSpec | None, BeforeValidator(_named_model)]
+"""A `ModelSpec`, or just its name."""
+
+
+class ModelJudge(Prompted):
+    model: ModelChoice = None
+    """By default, the agent's."""
+    rubric: RubricChoice | None = None
+    """Which criteria this judge is shown. By default, those that the agent was shown."""
+    feedback: Literal["detailed", "brief", "none"] = "detailed"
+    """After a rejection the agent is told the reasons, only which criteria are unmet, or only that it was rejected."""
