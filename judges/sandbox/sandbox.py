@@ -1,0 +1,153 @@
+"""What all backends share: deciding what a shell may see, and with which variables."""
+
+import asyncio
+import os
+import shutil
+import tempfile
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from judges.digests import digest
+from judges.errors import UserError
+from judges.sandbox import dependencies
+from judges.sandbox.settings import WORKSPACE, Environment, Limits, SandboxError
+from judges.sandbox.shell import SUPERVISOR, Launch, Shell
+from judges.sandbox.toolchain import Grant, Interpreter, add_interpreter, build_toolchain, own_secrets
+
+SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
+SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+SYSTEM_SETTINGS = (
+    *("alternatives", "ld.so.cache", "fonts", "chromium", "chromium.d", "mime.types", "os-release"),
+    *("protocols", "services", "ssl/openssl.cnf"),
+)
+"""What programs need from /etc. The rest of it can hold the host's secrets."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """One shell's confinement."""
+
+    supervisor: list[str]
+    workspace: Grant
+    private: Grant
+    grants: tuple[Grant, ...]
+    variables: dict[str, str]
+    network: bool
+
+
+class Sandbox(ABC):
+    name: ClassVar[str]
+    moves_folders: ClassVar[bool] = False
+    """Whether commands can see a folder under another name than the host's."""
+
+    def __init__(self, hide: Sequence[Path], limits: Limits) -> None:
+        self.limits = limits
+        bash = shutil.which("bash", path=os.pathsep.join(SYSTEM_PATH))
+        if bash is None:
+            raise SandboxError("bash is not installed")
+        self._supervisor = [bash, "--norc", "-c", SUPERVISOR, "supervisor", str(limits.memory * 1024)]
+        self.scratch = Path(tempfile.mkdtemp(prefix="judges-")).resolve()
+        weakref.finalize(self, _remove, self.scratch, os.getpid())
+        secrets = (*hide, *own_secrets(), Path.home(), self.scratch.parent)
+        self.hidden = tuple({Path(path).resolve() for path in secrets if os.path.exists(path)} - {Path("/")})
+        self._tools = self._place(self.scratch / "venv", "/opt/venv")
+        self._toolchain = build_toolchain(self._tools.source, self._tools.target)
+        self._interpreters: dict[Path, Interpreter] = {}
+
+    @abstractmethod
+    def launch(self, plan: Plan) -> list[str]:
+        """The command line that starts the supervisor under `plan`."""
+
+    @asynccontextmanager
+    async def shell(
+        self,
+        folder: Path,
+        environment: Environment | None = None,
+        *,
+        read_only: Sequence[Path] = (),
+        writable: Sequence[Path] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> AsyncIterator[Shell]:
+        """A shell in `folder`. It starts with its first command, and nothing outlives it.
+
+        Commands see `read_only` and `writable` under the host's names, so those names should give nothing away.
+        """
+        environment = environment or Environment()
+
+        async def prepare(private: Path) -> Launch:
+            grants = [*map(Grant.in_place, read_only), *(Grant.in_place(path, True) for path in writable)]
+            installed = await self._set_up(environment) if environment.setup else None
+            return self._prepare(folder, environment, installed, grants, variables or {}, private)
+
+        shell = Shell(folder, self.limits, self._tools.target / "bin" / "python", self.scratch, prepare)
+        try:
+            yield shell
+        finally:
+            await shell.close()
+
+    def _place(self, source: Path, name: Path | str, writable: bool = False) -> Grant:
+        return Grant(source, Path(name) if self.moves_folders else source, writable)
+
+    def _prepare(
+        self,
+        folder: Path,
+        environment: Environment,
+        installed: Grant | None,
+        extra: Sequence[Grant],
+        variables: Mapping[str, str],
+        private: Path,
+        network: bool = False,
+    ) -> Launch:
+        for path in environment.read_only:
+            if not path.exists():
+                raise UserError(f"{path}: the task's `read_only` folder does not exist")
+        workspace = self._place(folder.resolve(), WORKSPACE, writable=True)
+        pipes = self._place(private, "/run/shell")
+        temporary = "/tmp" if self.moves_folders else str(private / "tmp")
+        own = self._interpreter(environment.python)
+        grants = [*self._toolchain.grants, *own.grants, *map(Grant.in_place, environment.read_only), *extra]
+        commands = [*own.path, *self._toolchain.path]
+        given = {"HOME": temporary, "TMPDIR": temporary, "WORKSPACE": str(workspace.target)}
+        given |= {"LANG": "C.UTF-8", "TZ": "UTC", "TERM": "dumb"}
+        # Without bytecode nothing can go stale, and without buffers a command that is killed has shown its output.
+        given |= {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1", "PYTHONNOUSERSITE": "1"}
+        if installed:
+            grants.append(installed)
+            given |= {"DEPENDENCIES": str(installed.target), "NODE_PATH": f"{installed.target}/node_modules"}
+            commands[:0] = [installed.target / name for name in dependencies.COMMAND_FOLDERS]
+        given["PATH"] = os.pathsep.join((*map(str, commands), *SYSTEM_PATH))
+        given |= {**environment.variables, **variables}
+        given["PYTHONPATH"] = os.pathsep.join(filter(None, (f"{self._tools.target}/startup", given.get("PYTHONPATH"))))
+        plan = Plan(self._supervisor, workspace, pipes, tuple(grants), given, network)
+        return Launch(self.launch(plan), pipes.target)
+
+    def _interpreter(self, python: Path | None) -> Interpreter:
+        if python is None:
+            return Interpreter((), ())
+        if python not in self._interpreters:
+            name = f"python-{len(self._interpreters)}"
+            self._interpreters[python] = add_interpreter(python, self._tools.source / name, self._tools.target / name)
+        return self._interpreters[python]
+
+    async def _set_up(self, environment: Environment) -> Grant:
+        """Run the task's `setup` unless its result is cached. It never sees a workspace, which an agent could poison."""
+        folder = dependencies.cache_folder() / digest([self.name, *dependencies.identity(environment)])[:32]
+        async with dependencies.filling(folder) as needed:
+            if needed:
+                target = self._place(folder, "/opt/dependencies", writable=True)
+                grants, variables = dependencies.network_access(target.target)
+                prepare = partial(self._prepare, folder, environment, target, grants, variables, network=True)
+                shell = Shell(folder, self.limits, Path(), self.scratch, partial(asyncio.to_thread, prepare))
+                await dependencies.install(shell, environment.setup or "")
+        return self._place(folder, "/opt/dependencies")
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # A forked child inherits the finaliser.
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,218 @@
+"""A shell: one confined supervisor that runs each command and outlives it, so that background jobs survive."""
+
+import asyncio
+import itertools
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from judges.sandbox.output import OutputPipe
+from judges.sandbox.settings import Limits, SandboxError
+
+if TYPE_CHECKING:
+    import psutil
+
+TIMED_OUT = 124
+PATIENCE = 60
+"""Seconds for the sandbox itself to start, or to stop something."""
+MAX_ARGUMENT_BYTES = 32_000
+
+# Bash starts in a millisecond, Python in twenty. Its standard streams are a socket, which unlike a pipe cannot be
+# opened again through /proc to forge a status. The limit is on data, not address space, of which Node and Chromium
+# reserve far more than they use. A reply is the exit status, then 1 if it is certain that nothing is left running.
+SUPERVISOR = """
+ulimit -c 0; ulimit -d "$1" 2>/dev/null; umask 022; set -m
+echo ready; exec 2>/dev/null
+while IFS= read -r -d '' _pipe && IFS= read -r -d '' _command; do
+    (exec -a bash "$BASH" -c -- "$_command") </dev/null >"$_pipe" 2>&1 &
+    wait $!; _status=$?
+    [ $$ != 1 ] || kill -0 -1
+    echo $_status $?
+done
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Process:
+    command: str
+    exit_code: int
+    output: str
+    """Standard output and standard error, together."""
+    timed_out: bool = False
+    seconds: float = 0.0
+    dropped: int = 0
+    """Bytes left out of the middle of the output."""
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    arguments: list[str]
+    """A program whose one child is the supervisor, and which ends only when all its descendants have."""
+    pipes: Path
+    """Where the supervisor sees the shell's named pipes."""
+
+
+class Shell:
+    """Runs commands one after another, each in a new `bash` that starts in the workspace."""
+
+    def __init__(
+        self, folder: Path, limits: Limits, python: Path, scratch: Path, prepare: Callable[[Path], Awaitable[Launch]]
+    ) -> None:
+        self.folder = folder
+        self.limits = limits
+        self.python = python
+        """Our own interpreter as commands see it, whichever one the task chose."""
+        self._scratch, self._prepare = scratch, prepare
+        self._supervisor: _Supervisor | None = None
+        self._turn = asyncio.Lock()
+        self._closed = False
+
+    async def run(self, command: str, *, timeout: float | None = None) -> Process:
+        if "\0" in command:
+            return Process(command, 126, "bash: a command cannot contain a NUL character\n")
+        async with self._turn:
+            if self._closed:
+                raise SandboxError("the shell is closed")
+            try:
+                if self._supervisor is None:
+                    self._supervisor = _Supervisor(Path(tempfile.mkdtemp(dir=self._scratch)))
+                    await self._supervisor.start(await self._prepare(self._supervisor.private))
+                seconds = self.limits.timeout if timeout is None else timeout
+                return await self._supervisor.run(command, seconds, self.limits.output)
+            except BaseException as error:
+                await self._stop()
+                if isinstance(error, OSError):
+                    raise SandboxError(f"the sandbox failed: {error!r}") from error
+                raise
+
+    async def background(self) -> tuple[str, ...]:
+        """The command lines still running from earlier commands."""
+        if self._supervisor is None or self._supervisor.alone:
+            return ()
+        from judges.sandbox.processes import command_lines
+
+        return command_lines(self._supervisor.members())
+
+    async def close(self) -> None:
+        self._closed = True
+        await self._stop()
+
+    async def _stop(self) -> None:
+        supervisor, self._supervisor = self._supervisor, None
+        if supervisor:
+            await supervisor.stop()
+
+
+class _Supervisor:
+    def __init__(self, private: Path) -> None:
+        self.private = private
+        self.alone = True
+        """Whether it is certain that no command, and nothing that one started, is running."""
+        self._busy = False
+        self._leader: subprocess.Popen[bytes] | None = None
+        self._pipes: list[OutputPipe] = []
+        self._numbers = itertools.count()
+        self._loop = asyncio.get_running_loop()
+
+    async def start(self, launch: Launch) -> None:
+        self._seen_at = launch.pipes
+        self._socket, theirs = socket.socketpair()
+        self._socket.setblocking(False)
+        with theirs:
+            end = theirs.fileno()
+            self._leader = subprocess.Popen(
+                launch.arguments, stdin=end, stdout=end, stderr=end, env={}, cwd="/", start_new_session=True
+            )
+        said = b""
+        async with asyncio.timeout(PATIENCE):
+            # Only this word tells a sandbox that could not start from a command that exits with the same status.
+            while not said.endswith(b"ready\n"):
+                if not (more := await self._loop.sock_recv(self._socket, 4096)):
+                    raise SandboxError(f"the sandbox did not start: {said.decode(errors='replace').strip()}")
+                said += more
+
+    async def run(self, command: str, timeout: float, limit: int) -> Process:
+        name, script = str(next(self._numbers)), command.encode(errors="replace")
+        if len(script) > MAX_ARGUMENT_BYTES:
+            (self.private / "command").write_bytes(script)
+            script = b'eval "$(<"%s")"' % bytes(self._seen_at / "command")
+        earlier = [] if self.alone else self.members()
+        pipe = OutputPipe(self.private / name, limit)
+        self._pipes = [*(old for old in self._pipes if not old.closed), pipe]
+        self._busy, self.alone = True, False
+        started = time.perf_counter()
+        await self._loop.sock_sendall(self._socket, b"%s\0%s\0" % (bytes(self._seen_at / name), script))
+        reply = await self._reply(timeout)
+        timed_out = reply is None
+        if reply is None:
+            reply = await self._interrupt(earlier)
+        if not reply:
+            raise SandboxError("the sandbox ended while a command was running")
+        status, alone = map(int, reply.split())
+        self._busy, self.alone = False, bool(alone)
+        pipe.finish()
+        seconds = time.perf_counter() - started
+        code = TIMED_OUT if timed_out else status
+        return Process(command, code, pipe.excerpt.text(), timed_out, seconds, pipe.excerpt.dropped)
+
+    def members(self) -> "list[psutil.Process]":
+        from judges.sandbox.processes import supervised
+
+        return supervised(self._leader.pid) if self._leader else []
+
+    async def stop(self) -> None:
+        try:
+            if self._leader:
+                if self._busy:
+                    await self._interrupt([])
+                with suppress(OSError):
+                    self._socket.shutdown(socket.SHUT_WR)
+                while await self._reply(PATIENCE):  # The leader holds the socket until everything has ended.
+                    pass
+        finally:
+            if self._leader:
+                self._leader.terminate()
+                self._leader.wait()
+                self._socket.close()
+            for pipe in self._pipes:
+                pipe.finish()
+                pipe.close()
+            shutil.rmtree(self.private, ignore_errors=True)
+
+    async def _reply(self, timeout: float) -> bytes | None:
+        """The supervisor's next line: empty if it has gone, None if there is none in time."""
+        # Waiting apart from reading loses no line to the timeout, and lets a line beat a timer that fires late.
+        readable = asyncio.Event()
+        self._loop.add_reader(self._socket.fileno(), readable.set)
+        timer = self._loop.call_later(timeout, readable.set)
+        try:
+            await readable.wait()
+            return self._socket.recv(4096)
+        except BlockingIOError:
+            return None
+        except ConnectionError:
+            return b""
+        finally:
+            timer.cancel()
+            self._loop.remove_reader(self._socket.fileno())
+
+    async def _interrupt(self, spared: "list[psutil.Process]") -> bytes:
+        """Kill the running command and all that it started, and give the supervisor's reply."""
+        from judges.sandbox.processes import kill_all
+
+        reply, deadline = None, time.monotonic() + PATIENCE
+        while kill_all(self.members(), spared) or reply is None:
+            if time.monotonic() > deadline:
+                raise SandboxError("a command could not be stopped")
+            if reply is None:
+                reply = await self._reply(0.02)
+            else:
+                await asyncio.sleep(0.002)
+        return reply
