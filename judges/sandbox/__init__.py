@@ -6,7 +6,7 @@ from judges.sandbox.sandbox import Sandbox
 from judges.sandbox.settings import Environment, Limits, SandboxError
 from judges.sandbox.shell import Process, Shell
 from judges.sandbox.snapshots import WorkspaceTooLarge, restore, take_snapshot
-from judges.sandbox.trees import BlobStore, Entry, MemoryStore, Snapshot, load_snapshot, snapshot_blobs
+from judges.sandbox.trees import BlobStore, Entry, MemoryStore, Snapshot, load_snapshot, snapshot_blobs, snapshot_of
 
 __all__ = [
     "BlobStore",
@@ -26,5 +26,6 @@ __all__ = [
     "load_snapshot",
     "restore",
     "snapshot_blobs",
+    "snapshot_of",
     "take_snapshot",
 ]

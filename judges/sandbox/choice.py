@@ -11,9 +11,10 @@ from judges.errors import UserError
 from judges.sandbox.bubblewrap import Bubblewrap
 from judges.sandbox.sandbox import Sandbox
 from judges.sandbox.settings import Limits, SandboxError
+from judges.sandbox.warden import Nono, Unconfined
 
-BACKENDS: tuple[type[Sandbox], ...] = (Bubblewrap,)
-CONFINING = ("bubblewrap",)
+BACKENDS: tuple[type[Sandbox], ...] = (Bubblewrap, Nono, Unconfined)
+CONFINING = ("bubblewrap", "nono")
 OPEN_FILES = 10_240
 """A busy shell holds three, and the usual limit of 1,024 (256 on macOS) is too few for 256 episodes."""
 

@@ -33,9 +33,9 @@ class OutputPipe:
 
     def __init__(self, path: Path, limit: int) -> None:
         os.mkfifo(path, 0o600)
-        self._path = path
-        self._reader = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-        self._writer: int | None = os.open(path, os.O_WRONLY)  # Puts off the end of file until `finish`.
+        self._path, flags = path, os.O_NONBLOCK | os.O_NOFOLLOW
+        self._reader = os.open(path, os.O_RDONLY | flags)
+        self._writer: int | None = os.open(path, os.O_WRONLY | flags)  # Puts off the end of file until `finish`.
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(self._reader, self._read)
         self.excerpt = Excerpt(limit)
@@ -46,7 +46,7 @@ class OutputPipe:
         if self._writer is None:
             return
         os.close(self._writer)
-        self._path.unlink()
+        self._path.unlink(missing_ok=True)
         for _ in range(MAX_PIPE_BYTES // CHUNK + 1):
             if not self._read():
                 break

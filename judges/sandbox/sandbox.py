@@ -57,7 +57,7 @@ class Sandbox(ABC):
         secrets = (*hide, *own_secrets(), Path.home(), self.scratch.parent)
         self.hidden = tuple({Path(path).resolve() for path in secrets if os.path.exists(path)} - {Path("/")})
         self._tools = self._place(self.scratch / "venv", "/opt/venv")
-        self._toolchain = build_toolchain(self._tools.source, self._tools.target)
+        self._toolchain = build_toolchain(self._tools.source, self._tools.target, self.hidden)
         self._interpreters: dict[Path, Interpreter] = {}
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """A shell: one confined supervisor that runs each command and outlives it, so that background jobs survive."""
 
 import asyncio
-import itertools
+import secrets
 import shutil
 import socket
 import subprocess
@@ -96,7 +96,7 @@ class Shell:
         """The command lines still running from earlier commands."""
         if self._supervisor is None or self._supervisor.alone:
             return ()
-        from judges.sandbox.processes import command_lines
+        from judges.sandbox.programs.processes import command_lines
 
         return command_lines(self._supervisor.members())
 
@@ -118,7 +118,6 @@ class _Supervisor:
         self._busy = False
         self._leader: subprocess.Popen[bytes] | None = None
         self._pipes: list[OutputPipe] = []
-        self._numbers = itertools.count()
         self._loop = asyncio.get_running_loop()
 
     async def start(self, launch: Launch) -> None:
@@ -139,10 +138,11 @@ class _Supervisor:
                 said += more
 
     async def run(self, command: str, timeout: float, limit: int) -> Process:
-        name, script = str(next(self._numbers)), command.encode(errors="replace")
+        name, script = secrets.token_hex(8), command.encode(errors="replace")
         if len(script) > MAX_ARGUMENT_BYTES:
-            (self.private / "command").write_bytes(script)
-            script = b'eval "$(<"%s")"' % bytes(self._seen_at / "command")
+            with (self.private / f"{name}.sh").open("xb") as file:
+                file.write(script)
+            script = b'eval "$(<"%s")"' % bytes(self._seen_at / f"{name}.sh")
         earlier = [] if self.alone else self.members()
         pipe = OutputPipe(self.private / name, limit)
         self._pipes = [*(old for old in self._pipes if not old.closed), pipe]
@@ -163,7 +163,7 @@ class _Supervisor:
         return Process(command, code, pipe.excerpt.text(), timed_out, seconds, pipe.excerpt.dropped)
 
     def members(self) -> "list[psutil.Process]":
-        from judges.sandbox.processes import supervised
+        from judges.sandbox.programs.processes import supervised
 
         return supervised(self._leader.pid) if self._leader else []
 
@@ -205,7 +205,7 @@ class _Supervisor:
 
     async def _interrupt(self, spared: "list[psutil.Process]") -> bytes:
         """Kill the running command and all that it started, and give the supervisor's reply."""
-        from judges.sandbox.processes import kill_all
+        from judges.sandbox.programs.processes import kill_all
 
         reply, deadline = None, time.monotonic() + PATIENCE
         while kill_all(self.members(), spared) or reply is None:

@@ -9,6 +9,7 @@ import site
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from judges.errors import UserError
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 PACKAGE = PROGRAMS.parent.parent
 MODULE_COMMANDS = {"pytest": "pytest", "coverage": "coverage", "radon": "radon", "pip": "pip", "pip3": "pip"}
+OFTEN_IMPORTED = ("pytest", "_pytest", "pluggy", "openpyxl", "docx", "pptx", "playwright", "coverage")
 NOT_LINKED = ("judges", "agent_judges", "__pycache__", "__editable__", "sitecustomize")
 
 
@@ -56,7 +58,7 @@ def own_secrets() -> list[Path]:
     return [PACKAGE, data_folder(), *checkout, *(folder / "judges" for folder in sites)]
 
 
-def build_toolchain(folder: Path, seen_at: Path) -> Interpreter:
+def build_toolchain(folder: Path, seen_at: Path, hidden: Sequence[Path]) -> Interpreter:
     """Fill `folder`. If commands see it somewhere else, they also see Python and its libraries under neutral names."""
     grants = [Grant(folder, seen_at)]
 
@@ -76,7 +78,10 @@ def build_toolchain(folder: Path, seen_at: Path) -> Interpreter:
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
     for made in (packages, folder / "bin", folder / "startup"):
         made.mkdir(parents=True)
-    (folder / "pyvenv.cfg").write_text(f"home = {python.parent}\ninclude-system-site-packages = false\n")
+    home, standard = python.parent, Path(sysconfig.get_path("stdlib")).resolve()
+    if folder == seen_at and any(path.is_relative_to(standard) for path in hidden):
+        home = _mirror_standard_library(standard, python, folder / "base")
+    (folder / "pyvenv.cfg").write_text(f"home = {home}\ninclude-system-site-packages = false\n")
     shutil.copyfile(PROGRAMS / "sitecustomize.py", folder / "startup" / "sitecustomize.py")
     for name in ("python", "python3", f"python{version}"):
         (folder / "bin" / name).symlink_to(python)
@@ -95,6 +100,11 @@ def build_toolchain(folder: Path, seen_at: Path) -> Interpreter:
         links = {name: f"{target}/{name}" for name in names} | links
     for name, link in links.items():
         os.symlink(link, f"{packages}/{name}")
+    if "pip" not in links:  # uv makes environments without it, and `setup` commands need it.
+        wheels = standard.glob("ensurepip/_bundled/pip-*.whl")
+        for wheel in wheels:
+            (packages / "pip.pth").write_text(f"{expose(wheel, wheel.name)}\n")
+    _compile_libraries()
     return Interpreter(tuple(grants), (seen_at / "bin",))
 
 
@@ -116,6 +126,26 @@ def add_interpreter(python: Path, folder: Path, seen_at: Path) -> Interpreter:
     strays = [hop for hop in hops if not any(hop.is_relative_to(prefix) for prefix in prefixes)]
     own_commands = [] if prefixes[0].is_relative_to("/usr") else [prefixes[0] / "bin"]
     return Interpreter(tuple(map(Grant.in_place, (*prefixes, *strays))), (seen_at, *own_commands))
+
+
+def _mirror_standard_library(standard: Path, python: Path, folder: Path) -> Path:
+    """Installed without a virtual environment, we lie inside the standard library, which then cannot be listed."""
+    mirror = folder / sys.platlibdir / standard.name
+    mirror.mkdir(parents=True)
+    for module in standard.iterdir():
+        (mirror / module.name).symlink_to(module)
+    (folder / "bin").mkdir()
+    (folder / "bin" / python.name).symlink_to(python)
+    return folder / "bin"
+
+
+def _compile_libraries() -> None:
+    """Commands cannot write bytecode and uv installs none, so each `pytest` would compile itself again."""
+    specs = (importlib.util.find_spec(name) for name in OFTEN_IMPORTED)
+    sources = [Path(spec.origin) for spec in specs if spec and spec.origin and spec.cached]
+    bare = [path for path in sources if not os.path.exists(importlib.util.cache_from_source(path))]
+    if folders := [path.parent for path in bare if os.access(path.parent, os.W_OK)]:
+        subprocess.run([sys.executable, "-I", "-m", "compileall", "-qq", *folders], capture_output=True)
 
 
 def _write_program(path: Path, text: str) -> None:

@@ -6,6 +6,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Literal, NamedTuple, Protocol
 
 from judges.digests import canonical, digest_bytes
@@ -62,6 +63,16 @@ def put_listing(rows: list[Row], put: Callable[[bytes], str], level: int = 0) ->
             parts[zlib.crc32(os.fsencode(row[0])) // PARTS**level % PARTS].append(row)
         rows = [(str(number), "part", 0, put_listing(part, put, level + 1)) for number, part in parts.items()]
     return put(canonical(sorted(rows)))
+
+
+def snapshot_of(entries: Mapping[str, Entry], store: BlobStore) -> Snapshot:
+    """The snapshot with these entries, whose files are in `store`. What lies below a file or link is left out."""
+    folders = {str(parent): Entry("dir", 0o755, "") for path in entries for parent in PurePosixPath(path).parents[:-1]}
+    rows: dict[str, list[Row]] = defaultdict(list)
+    for path, (kind, mode, content) in sorted({**folders, **entries}.items(), reverse=True):
+        parent, _, name = path.rpartition("/")
+        rows[parent].append((name, kind, mode, put_listing(rows[path], store.put) if kind == "dir" else content))
+    return load_snapshot(put_listing(rows[""], store.put), store)
 
 
 def load_snapshot(digest: str, store: BlobStore) -> Snapshot:

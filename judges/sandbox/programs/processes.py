@@ -1,4 +1,4 @@
-"""Finding and ending the processes of one shell. The warden loads this file too, so it imports nothing of ours."""
+"""Finding and ending the processes of one shell, for us and for the warden."""
 
 import os
 from collections.abc import Sequence
