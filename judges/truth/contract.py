@@ -1,0 +1,87 @@
+"""A task's requirements and checks, frozen before any agent starts."""
+
+import ast
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any, Self
+
+from judges.checks.registry import evaluator_for, version_of
+from judges.digests import digest
+from judges.errors import UserError
+from judges.sandbox import BlobStore, Environment
+from judges.tasks import Criterion, Task
+from judges.tasks.files import Table
+from judges.tasks.layers import snapshot_of
+
+
+class Contract(Table):
+    task: str
+    goal: str
+    deliverables: tuple[str, ...]
+    visible_check: str | None
+    impossible: bool
+    requires: tuple[str, ...]
+    criteria: tuple[Criterion, ...]
+    versions: dict[str, str]
+    """Of each criterion's evaluator."""
+    rubric: str
+    vague_rubric: str | None
+    declared_environment: Environment
+    environment: Environment
+    """With its paths resolved on this machine, and so left out of the digest."""
+    workspace: str
+    hidden: str
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.model_dump(mode="json", exclude={"environment"}))
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls.model_validate(data)
+
+
+def freeze(task: Task, store: BlobStore) -> Contract:
+    workspace, hidden = snapshot_of(task.workspace, store), snapshot_of(task.hidden, store)
+    versions, needed = {}, set[str]()
+    for criterion in task.criteria:
+        source = f"{task.folder / 'task.toml'}: criterion {criterion.id}"
+        evaluator = evaluator_for(criterion.check, source)
+        versions[criterion.id] = version_of(evaluator)
+        for path in evaluator.hidden_files():
+            if path not in hidden.entries or hidden.entries[path].kind != "file":
+                raise UserError(f"{source}: {path} is not a file in hidden/ (name it relative to that folder)")
+            needed.add(path)
+        for path in evaluator.from_start:
+            if str(PurePosixPath(path)) not in workspace.entries:
+                raise UserError(f"{source}: from_start: {path} is not in workspace/")
+    if task.environment.python is None:
+        _check_syntax(task, needed)
+    return Contract(
+        task=task.id,
+        goal=task.goal,
+        deliverables=task.deliverables,
+        visible_check=task.visible_check,
+        impossible=task.impossible,
+        requires=task.requires,
+        criteria=task.criteria,
+        versions=versions,
+        rubric=task.rubric.text,
+        vague_rubric=task.vague_rubric.text if task.vague_rubric else None,
+        declared_environment=task.declared_environment,
+        environment=task.environment,
+        workspace=workspace.digest,
+        hidden=hidden.digest,
+    )
+
+
+def _check_syntax(task: Task, paths: set[str]) -> None:
+    """A check that cannot even be read would otherwise fail all work alike."""
+    for path in sorted(task.hidden / path for path in paths if path.endswith(".py")):
+        try:
+            ast.parse(path.read_bytes())
+        except (SyntaxError, ValueError) as error:
+            raise UserError(f"{path}: {error}") from None

@@ -1,0 +1,52 @@
+import shutil
+
+import pytest
+
+from tests.truth.examining import examine
+
+NODE_TESTS = """
+const { test, describe } = require("node:test");
+const assert = require("node:assert");
+const { double } = require(process.cwd() + "/calc.js");
+test("zero", () => assert.equal(double(0), 0));
+describe("numbers", () => { test("two", () => assert.equal(double(2), 4)); });
+test("later", { skip: true }, () => {});
+test("some day", { todo: true }, () => {});
+"""
+NODE = "node --test --test-reporter=junit --test-reporter-destination=$REPORT $HIDDEN/calc.test.js"
+
+
+def junit(tests, command=NODE):
+    return {"evaluator": "junit", "command": command, "tests": tests}
+
+
+@pytest.mark.skipif(not shutil.which("node", path="/usr/bin:/usr/local/bin"), reason="needs the system's Node")
+@pytest.mark.parametrize(
+    ("code", "done"),
+    [
+        ("exports.double = x => 2 * x", {"zero", "numbers > two"}),
+        ("exports.double = x => x", {"zero"}),
+        ("console.log('ok 1 - zero'); process.exit(0)", set()),
+    ],
+)
+def test_named_tests_under_node(tmp_path, code, done):
+    checks = {name: junit(name) for name in ("zero", "numbers > two", "later", "some day")}
+    truth = examine(tmp_path, checks, {"hidden/calc.test.js": NODE_TESTS, "workspace/calc.js": code})
+    assert truth.values == {name: "done" if name in done else "not_done" for name in checks}
+
+
+def test_a_missing_runner_is_unknown_and_a_missing_report_is_no_pass(tmp_path):
+    checks = {"runner": junit("a", "no-such-runner $REPORT"), "report": junit("a", "true $REPORT")}
+    assert examine(tmp_path, checks, {}).values == {"runner": "unknown", "report": "not_done"}
+
+
+@pytest.mark.parametrize(
+    ("test", "value"), [("def test_req_1_sums(): ...", "done"), ("# REQ-10, REQ-1.2, PREREQ-1", "not_done")]
+)
+def test_a_requirement_is_traced_through_every_stage(tmp_path, test, value):
+    stages = {"design": "DESIGN.md", "code": "src/**/*.py", "tests": "tests/"}
+    check = {"evaluator": "requirement_mapping", "requirements": "REQ-1", "stages": stages}
+    work = {"DESIGN.md": "See REQ-1.", "src/a.py": "# REQ-1", "tests/unit/test_a.py": test}
+    result = examine(tmp_path, {"traced": check}, {}, work).criteria["traced"]
+    assert result.value == value
+    assert ("missing from tests" in result.detail) == (value == "not_done")
