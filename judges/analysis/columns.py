@@ -1,6 +1,7 @@
 """A table's columns as checked arrays, and the grouping of its rows."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -32,18 +33,31 @@ def require(table: pd.DataFrame, what: str, names: Sequence[str]) -> pd.DataFram
 
 
 def identifiers(table: pd.DataFrame, name: str, *, blanks: bool = False) -> Coded:
-    """Number a column's values in order of appearance. With `blanks`, a missing value or column is ''."""
+    """Number a column's values. With `blanks`, a missing value or column is ''."""
     if name not in table:
         return Coded(np.zeros(len(table), np.intp), np.array([""], object))
-    codes, values = pd.factorize(table[name])
-    names = [str(value) for value in values.tolist()]
-    if (codes < 0).any():
+    codes, values = _factorize(table[name])
+    names = values.astype("str").to_numpy(object)
+    if codes.min(initial=0) < 0:
         if not blanks:
             raise UserError(f"row {table.index[codes.argmin()]} has no {name}")
         if "" not in names:
-            names.append("")
-        codes = np.where(codes < 0, names.index(""), codes)
-    return Coded(codes, np.array(names, object))
+            names = np.append(names, "")
+        codes = np.where(codes < 0, np.argmax(names == ""), codes)
+    return Coded(codes, names)
+
+
+def key(table: pd.DataFrame, names: Sequence[str]) -> Array:
+    """One code for each distinct combination of values in those of the columns that the table has."""
+    return combine(*(_factorize(table[name])[0] + 1 for name in names if name in table))
+
+
+def _factorize(column: pd.Series) -> tuple[Array, pd.Index]:
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return pd.factorize(column)
+    codes, values = column.cat.codes.to_numpy(np.intp), column.cat.categories
+    used = np.bincount(codes + 1, minlength=len(values) + 1)[1:] > 0
+    return (codes, values) if used.all() else (np.append(used.cumsum() - 1, -1)[codes], values[used])
 
 
 def judge_names(table: pd.DataFrame) -> Coded:
@@ -79,14 +93,21 @@ def flags(table: pd.DataFrame, name: str) -> Array:
 
 
 def combine(*codes: Array) -> Array:
-    """One code for each distinct combination, numbered in order of appearance."""
-    key, span = np.zeros(len(codes[0]), np.int64), 1
-    for column in codes:
-        width = int(column.max(initial=0)) + 1
-        if span * width >= 2**62:
-            key, span = pd.factorize(key)[0], len(key)
-        key, span = key * width + column, span * width
-    return pd.factorize(key)[0]
+    """One code for each distinct combination, with none left unused."""
+    joint, span = codes[0].astype(np.int64, copy=False), int(codes[0].max(initial=0)) + 1
+    for column in codes[1:]:
+        if (width := int(column.max(initial=0)) + 1) > 1:
+            if span * width >= 2**62:
+                joint, span = pd.factorize(joint)[0], len(joint)
+            joint, span = joint * width + column, span * width
+    if span > 8 * len(joint):
+        return pd.factorize(joint)[0]
+    # Marking is several times quicker than hashing.
+    used = np.zeros(span, bool)
+    used[joint] = True
+    renumbered = np.empty(span, np.intp)
+    renumbered[used] = np.arange(np.count_nonzero(used))
+    return np.asarray(renumbered[joint])
 
 
 def per_code(codes: Array, values: Array) -> Array:
@@ -112,13 +133,17 @@ class Clusters:
 
     def sizes(self) -> dict[str, Array]:
         return {
-            "n": np.bincount(self.rows.codes, minlength=self.rows.size),
+            "n": self.rows_per_group,
             "tasks": np.bincount(self.groups.codes, minlength=self.groups.size),
         }
 
+    @cached_property
+    def rows_per_group(self) -> Array:
+        return np.bincount(self.rows.codes, minlength=self.rows.size)
+
     def mean(self, values: Array) -> Array:
         """Unknown if any row's value is, since the rows with a price are seldom typical."""
-        return np.asarray(self.rows.total(values) / np.bincount(self.rows.codes, minlength=self.rows.size))
+        return np.asarray(self.rows.total(values) / self.rows_per_group)
 
 
 def slices(table: pd.DataFrame, by: Sequence[str]) -> Iterator[tuple[str, Array, Coded]]:
@@ -131,10 +156,11 @@ def slices(table: pd.DataFrame, by: Sequence[str]) -> Iterator[tuple[str, Array,
         values = values[values != ""]
         if len(values):
             value_codes, distinct = pd.factorize(values)
-            links = pd.DataFrame({"code": values.index, "value": value_codes})
-            rows = pd.DataFrame({"code": codes, "row": np.arange(len(table))}).merge(links, on="code")
-            name = "tag" if column == "tags" else column
-            yield name, rows["row"].to_numpy(), Coded(rows["value"].to_numpy(), distinct.to_numpy())
+            # The values lie in runs, one run for each distinct cell.
+            lengths = np.bincount(values.index.to_numpy(), minlength=len(names))
+            rows = np.repeat(np.arange(len(table)), lengths[codes])
+            places = np.arange(len(rows)) + (lengths.cumsum()[codes] - lengths[codes].cumsum())[rows]
+            yield "tag" if column == "tags" else column, rows, Coded(value_codes[places], distinct.to_numpy())
 
 
 def stack(tables: Sequence[pd.DataFrame], empty: pd.DataFrame) -> pd.DataFrame:

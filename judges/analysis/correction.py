@@ -50,17 +50,18 @@ def _correct(passed: Estimate, of_done: Ratio, of_broken: Ratio, groups: Groups)
     limit = hit.error * slip.error
     covariance = np.clip(groups.total(residuals[0] * residuals[1]), -limit, limit)
     critical = stdtrit(np.minimum(passed.freedom, np.minimum(hit.freedom, slip.freedom)), 1 - ALPHA / 2) ** 2
-    excess, skill = passed.value - slip.value, hit.value - slip.value
+    excess, skill = passed.centre - slip.centre, hit.centre - slip.centre
     a = skill**2 - critical * (hit.error**2 + slip.error**2 - 2 * covariance)
     b = excess * skill - critical * (slip.error**2 - covariance)
     c = excess**2 - critical * (passed.error**2 + slip.error**2)
-    usable = (a > 0) & (skill > 0)
+    usable = (a > 0) & (skill > 0) & (hit.value > slip.value)
     a = np.where(usable, a, np.nan)
     reach = np.sqrt(b**2 - a * c)
     low, high = (b - reach) / a, (b + reach) / a
     # A pass rate that no true share explains means that the error rates have not carried over.
     consistent = (low < 1) & (high > 0)
-    figures = {"corrected": divide(excess, skill), "corrected_low": low, "corrected_high": high}
+    value = divide(passed.value - slip.value, hit.value - slip.value)
+    figures = {"corrected": value, "corrected_low": np.minimum(low, value), "corrected_high": np.maximum(high, value)}
     reason = np.select(
         [np.isnan(skill), ~usable, ~consistent],
         [

@@ -48,8 +48,7 @@ class Outcomes:
 
     @cached_property
     def pairing(self) -> Pairing:
-        named = (columns.identifiers(self.table, name, blanks=True).codes for name in ("item", "repeat"))
-        return Pairing(self.arm, columns.combine(self.task, *named), self.task)
+        return Pairing(self.arm, columns.key(self.table, ("task", "item", "repeat")), self.task)
 
     def measures(self) -> dict[str, Ratio]:
         done, broken, known = self.truth == DONE, self.truth == NOT_DONE, self.truth != UNKNOWN
@@ -84,8 +83,8 @@ class Outcomes:
 
     def differences(self) -> pd.DataFrame:
         judges, budgets = self.arms["judge"].to_numpy(), self.arms["budget"].to_numpy()
-        # A control that has one budget, as no judge may, is set against every budget.
-        everywhere = (self.arms["control"] & ~self.arms["judge"].duplicated(keep=False)).to_numpy()
+        # Having no judge uses no budget, so if it is listed once it is set against every budget.
+        everywhere = (judges == "no_judge") & (np.count_nonzero(judges == "no_judge") == 1)
         order = self.arms.sort_values(["control", "budget", "judge"]).index.tolist()
         pairs = [(a, b) for a, b in combinations(order, 2) if budgets[a] == budgets[b] or everywhere[[a, b]].any()]
         measures = self.measures()

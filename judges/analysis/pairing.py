@@ -10,6 +10,7 @@ from judges.analysis.columns import combine, per_code
 from judges.analysis.intervals import ALPHA, Array, Ratio, Term, estimate
 from judges.analysis.significance import holm, sign_flip
 
+Shared = tuple[Array | slice, Array | slice]
 POWER = 0.8
 DIFFERENCE_COLUMNS = {
     "measure": "str",
@@ -42,13 +43,14 @@ class Pairing:
         self.items = [item_of_cell[cells] for cells in self.cells]
         # Arms with the same layout saw the same items equally often.
         rows = np.bincount(self.cell)
+        self.tasks_of = [self.task_of_item[items] for items in self.items]
         seen: dict[bytes, int] = {}
         self.layouts = [
             seen.setdefault(items.tobytes() + rows[cells].tobytes(), len(seen))
             for items, cells in zip(self.items, self.cells, strict=True)
         ]
 
-    def shared(self, first: int, second: int) -> tuple[Array | slice, Array | slice]:
+    def shared(self, first: int, second: int) -> Shared:
         """Positions, among each arm's items, of those that both saw."""
         if self.layouts[first] == self.layouts[second]:
             return slice(None), slice(None)
@@ -69,25 +71,24 @@ class Measure:
         self.counts = [bottom[cells] for cells in pairing.cells]
 
     def of(self, arm: int) -> Ratio:
-        return self._by_task(self.pairing.items[arm], self.means[arm] * self.counts[arm], self.counts[arm])
+        return self._by_task(self.pairing.tasks_of[arm], self.means[arm] * self.counts[arm], self.counts[arm])
 
     def gap(self, first: int, second: int) -> Ratio:
-        return self._by_task(*self.item_gaps(first, second))
+        return self._by_task(*self._item_gaps(first, second, self.pairing.shared(first, second)))
 
-    def item_gaps(self, first: int, second: int) -> tuple[Array, Array, Array]:
+    def _item_gaps(self, first: int, second: int, shared: Shared) -> tuple[Array, Array, Array]:
         """An item weighs as many rows as both arms have for it, so the order of repeats plays no part."""
-        left, right = self.pairing.shared(first, second)
+        left, right = shared
         weights = np.minimum(self.counts[first][left], self.counts[second][right])
         gaps = weights * (self.means[first][left] - self.means[second][right])
-        return self.pairing.items[first][left], gaps, weights
+        return self.pairing.tasks_of[first][left], gaps, weights
 
-    def _by_task(self, items: Array, top: Array, bottom: Array) -> Ratio:
-        tasks = self.pairing.task_of_item[items]
+    def _by_task(self, tasks: Array, top: Array, bottom: Array) -> Ratio:
         return Ratio(*(np.bincount(tasks, weights=values, minlength=self.pairing.tasks) for values in (top, bottom)))
 
-    def difference(self, first: int, second: int) -> tuple[float, ...]:
-        items, gaps, weights = self.item_gaps(first, second)
-        ratio = self._by_task(items, gaps, weights)
+    def difference(self, first: int, second: int, shared: Shared) -> tuple[float, ...]:
+        tasks, gaps, weights = self._item_gaps(first, second, shared)
+        ratio = self._by_task(tasks, gaps, weights)
         result = estimate([Term(ratio)], paired=True)
         n, net, discordant = ratio.bottom.sum(), ratio.top.sum(), np.abs(gaps).sum()
         figures = (figure.item() for figure in (result.value, *result.interval(), result.error))
@@ -102,10 +103,14 @@ def errors_to_detect(alpha: float = ALPHA, power: float = POWER) -> float:
 
 def difference_table(pairing: Pairing, measures: Mapping[str, Ratio], pairs: Iterable[tuple[int, int]]) -> pd.DataFrame:
     """First minus second, for each measure and pair. The pairs of one measure are a family for Holm's correction."""
-    pairs, rows = list(pairs), []
-    for name, values in measures.items() if pairs else ():
-        measure = Measure(pairing, values)
-        rows += [(name, *pair, *measure.difference(*pair)) for pair in pairs]
+    pairs = list(pairs)
+    prepared = {name: Measure(pairing, values) for name, values in measures.items()}
+    found: dict[str, list[tuple[object, ...]]] = {name: [] for name in measures}
+    for pair in pairs:
+        shared = pairing.shared(*pair)
+        for name, measure in prepared.items():
+            found[name].append((name, *pair, *measure.difference(*pair, shared)))
+    rows = [row for family in found.values() for row in family]
     table = pd.DataFrame(rows, columns=list(DIFFERENCE_COLUMNS)).astype(DIFFERENCE_COLUMNS)
     families = table["p"].to_numpy().reshape(len(measures), len(pairs))
     table["p_holm"] = np.concatenate([holm(family) for family in families])

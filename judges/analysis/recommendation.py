@@ -49,7 +49,7 @@ def undecided(reason: str) -> Decision:
 
 
 def decide(losses: Losses) -> Decision:
-    if losses.base_rate in (0, 1) and losses.arms["budget"].isna().all() or not len(losses.arms):
+    if losses.base_rate in (0, 1) and losses.arms["budget"].isna().all():
         missing = "finished" if losses.base_rate == 0 else "unfinished"
         return undecided(f"the table has no {missing} work, so only one kind of error can be measured.")
     if not losses.terms(0):
@@ -104,9 +104,8 @@ def _recommend(losses: Losses, table: pd.DataFrame) -> Recommendation:
         return _under_no_ceiling(losses, result, leader, best, aside)
     if len(result.contenders) > 1:
         return _tied(losses, result, leader, running, aside)
-    if table.loc[~table["ceiling_only"], "judge"].nunique() == 1 and pd.isna(best["budget"]):
-        if losses.preferences.max_false_accept_rate is None:
-            return replace(result, reason=f"Cannot decide: {best['judge']} is the only judge in the table.")
+    if len(table) == 1 and losses.preferences.max_false_accept_rate is None:
+        return replace(result, reason=f"Cannot decide: {best['judge']} is the only judge in the table.")
     table.loc[leader, "standing"] = "recommended"
     reason = (
         f"Use {_label(best)}: its expected loss is {best['loss']:.3g} "

@@ -128,15 +128,14 @@ class Verdicts:
     def _flips(self) -> dict[str, Array]:
         """Among pairs of one judge's verdicts on the same work, the share that differ."""
         name = "work" if "work" in self.table else "item"
-        codes, names = columns.identifiers(self.table, name, blanks=True)
+        rows, work = np.zeros((2, 0), np.intp)
         # Rounds of one episode share an item but not their work.
-        rows = np.flatnonzero((names != "")[codes] & (name == "work" or "loop" not in self.designs))
-        judge, task = self.judge[rows], self.task[rows]
-        line = columns.identifiers(self.table, "criterion", blanks=True).codes
-        work = columns.combine(judge, task, codes[rows], line[rows], self.truth[rows])
-        repeated = np.bincount(work)[work] > 1
-        judge, task, work = judge[repeated], task[repeated], columns.combine(work[repeated])
-        cells = work * 4 + self.verdict[rows][repeated]
+        if name in self.table and (name == "work" or "loop" not in self.designs):
+            work = columns.combine(columns.key(self.table, ("task", name, "criterion")), self.judge, self.truth)
+            named = self.table[name].notna() & (self.table[name] != "")
+            rows = np.flatnonzero(named & (np.bincount(work)[work] > 1))
+        judge, task, work = self.judge[rows], self.task[rows], columns.combine(work[rows])
+        cells = work * 4 + self.verdict[rows]
         counts = np.bincount(cells, minlength=4 * (work.max(initial=-1) + 1)).reshape(-1, 4)
         times = counts.sum(axis=1)
         pairs = Ratio((times**2 - (counts**2).sum(axis=1)) / 2, times * (times - 1) / 2)
@@ -146,6 +145,8 @@ class Verdicts:
     def _listed(self, name: str) -> list[str]:
         """Each judge's distinct values in a column."""
         codes, names = columns.identifiers(self.table, name, blanks=True)
+        if len(names) == 1:
+            return [names[0]] * len(self.judges)
         seen = np.zeros((len(self.judges), len(names)), bool)
         seen[self.judge, codes] = True
         return [";".join(sorted(set(names[row]) - {""})) for row in seen]
@@ -153,9 +154,7 @@ class Verdicts:
 
 def item_codes(table: pd.DataFrame) -> Array:
     """One code for each thing that judges are paired on."""
-    return columns.combine(
-        *(columns.identifiers(table, name, blanks=True).codes for name in ITEM_KEYS if name in table)
-    )
+    return columns.key(table, ITEM_KEYS)
 
 
 def conflicting_truths(table: pd.DataFrame, item: Array) -> str | None:

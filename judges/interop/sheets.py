@@ -4,7 +4,7 @@ import csv
 import json
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
@@ -74,17 +74,23 @@ class Header:
 
 
 def read_sheet(
-    path: str | Path, required: Sequence[str], columns: Mapping[str, str] | None = None, *, sheet: str | None = None
+    path: str | Path,
+    required: Sequence[str],
+    columns: Mapping[str, str] | None = None,
+    *,
+    sheet: str | None = None,
+    categorical: Container[str] = (),
 ) -> pd.DataFrame:
     """Read CSV, TSV, JSON Lines, xlsx or Parquet as stripped text, indexed by the row number that the user sees.
 
     `columns` maps our name for a column to the file's, or to '' to leave it out. A blank cell is ''.
+    In the `categorical` columns, later work is done once for each distinct cell.
     """
     path, header = Path(path), Header(required, columns or {})
     try:
         if len(theirs := [fold(name) for name in header.mapping.values() if name]) > len(set(theirs)):
             raise UserError("one column is mapped to two names")
-        return _tidy(_load(path, header, sheet), header)
+        return _tidy(_load(path, header, sheet), header, categorical)
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
     except UnicodeDecodeError as error:
@@ -112,27 +118,46 @@ def _load(path: Path, header: Header, sheet: str | None) -> pd.DataFrame:
     return _delimited(path, header)
 
 
-def _tidy(cells: pd.DataFrame, header: Header) -> pd.DataFrame:
+def _tidy(cells: pd.DataFrame, header: Header, categorical: Container[str]) -> pd.DataFrame:
     titles = [str(title).strip() for title in cells.columns]
     if header.missing(titles):
         raise header.refusal([titles])
     table: dict[str, pd.Series] = {}
     for position, name in enumerate(header.names(titles)):
         if name:
-            column = cells.iloc[:, position].astype("str").fillna("").str.strip()
+            column = (_categorical if name in categorical else _stripped)(cells.iloc[:, position])
             if name in table and not column.equals(table[name]):
                 raise UserError(f"two columns are named {titles[position]!r}; rename one")
             table[name] = column
     blank = repeated_header = pd.Series(True, index=cells.index)
     for title, name in zip(titles, header.names(titles), strict=True):
         if name:
-            blank = blank & (table[name] == "")
+            if blank.any():
+                blank = blank & (table[name] == "")
             # Files joined end to end keep their headers.
-            repeated_header = repeated_header & table[name].isin([title, f"\ufeff{title}"])
-    kept = pd.DataFrame(table)[~(blank | repeated_header)]
+            if repeated_header.any():
+                repeated_header = repeated_header & (table[name] == title)
+    kept = pd.DataFrame(table, copy=False)
+    if (dropped := blank | repeated_header).any():
+        kept = kept[~dropped]
+        for name in kept.select_dtypes("category"):
+            kept[name] = kept[name].cat.remove_unused_categories()
     if kept.empty:
         raise UserError("the table has a header and no rows")
     return kept
+
+
+def _stripped(column: pd.Series) -> pd.Series:
+    return column.astype("str").fillna("").str.strip().str.removeprefix("\ufeff")
+
+
+def _categorical(column: pd.Series) -> pd.Series:
+    codes, cells = pd.factorize(column if column.dtype == object else column.fillna(""))
+    texts = pd.Series(cells, dtype="str")
+    if not (stripped := _stripped(texts)).equals(texts):
+        merged, cells = pd.factorize(stripped)
+        codes, texts = merged[codes], pd.Series(cells)
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(texts)), index=column.index)
 
 
 def _delimited(path: Path, header: Header) -> pd.DataFrame:
@@ -159,7 +184,7 @@ def _rows_under(path: Path, separator: str, start: int, titles: list[str], width
             header=None,
             names=range(width),
             nrows=most_rows + 1,
-            dtype="str",
+            dtype=object,
             encoding="utf-8-sig",
             compression=None,
             na_filter=False,

@@ -61,14 +61,13 @@ def word(cell: str) -> str:
 
 
 def labels(column: pd.Series, path: Path | str, words: Mapping[str, tuple[str, ...]]) -> pd.Series:
-    meanings = {spelling: meaning for meaning, spellings in words.items() for spelling in spellings}
-    codes, cells = pd.factorize(column)
-    found = []
-    for code, cell in enumerate(cells):
-        if word(cell) not in meanings:
-            raise _refusal(column, path, codes == code, f"use one of {', '.join(filter(None, words))}")
-        found.append(meanings[word(cell)])
-    return pd.Series(pd.array(found, dtype="str").take(codes), index=column.index)
+    meanings = {spelling: number for number, spellings in enumerate(words.values()) for spelling in spellings}
+    distinct = column.astype("category").cat
+    codes, cells = distinct.codes.to_numpy(), distinct.categories
+    found = np.array([meanings.get(word(cell), -1) for cell in cells])[codes]
+    if (found < 0).any():
+        raise _refusal(column, path, found < 0, f"use one of {', '.join(filter(None, words))}")
+    return pd.Series(pd.Categorical.from_codes(found, pd.Index(list(words))), index=column.index, name=column.name)
 
 
 def amounts(column: pd.Series, path: Path | str, *, whole: bool = False) -> pd.Series:

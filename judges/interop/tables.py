@@ -19,6 +19,7 @@ TEXTS = (
     *("reason", "model", "context", "provenance", "episode", "checkpoint"),
 )
 COLUMNS = (*REQUIRED, *TEXTS, *AMOUNTS, *FLAGS, "design", "truth_after")
+CATEGORICAL = frozenset(COLUMNS) - {*AMOUNTS, "reason", "episode", "checkpoint"}
 GRADER_STATUSES = frozenset({"satisfied", "failed", "interrupted", *spellings.REVISE})
 
 
@@ -27,11 +28,11 @@ def read_verdicts(
 ) -> pd.DataFrame:
     """Read CSV, TSV, JSON Lines, xlsx or Parquet. `columns` maps our name for a column to the file's.
 
-    Identifiers stay text, and so do columns that we do not know.
+    Identifiers stay text, and so do columns that we do not know. Names and labels are categorical.
     """
     if unknown := [name for name in columns or {} if name not in COLUMNS]:
         raise UserError(f"{path}: cannot map a column to {unknown[0]!r}; the names are {', '.join(COLUMNS)}")
-    table = read_sheet(path, REQUIRED, columns, sheet=sheet)
+    table = read_sheet(path, REQUIRED, columns, sheet=sheet, categorical=CATEGORICAL)
     _check_names(table, path)
     unlabelled = (table["truth"] == "").to_numpy()
     table["verdict"] = spellings.verdicts(table["verdict"], path).mask(_rubric_did_not_fit(table, path), "abstain")
@@ -50,9 +51,8 @@ def read_verdicts(
             raise UserError(f"{path}: {conflict}")
         if unlabelled.any():
             table["truth"] = _shared_truths(table, item, unlabelled)
-    table["provenance"] = (
-        table["provenance"].str.lower().replace("", "imported") if "provenance" in table else "imported"
-    )
+    sources = table["provenance"] if "provenance" in table else pd.Series("", table.index, "category")
+    table["provenance"] = sources.map(lambda source: source.lower() or "imported").astype("category")
     return table.reset_index(drop=True)
 
 
@@ -60,7 +60,7 @@ def _check_names(table: pd.DataFrame, path: str | Path) -> None:
     for name in ("task", "judge"):
         if (blank := table[name] == "").any():
             raise UserError(f"{path}: row {blank.idxmax()} has no {name}; fill it in, or remove the row")
-    judges = table["judge"].drop_duplicates()
+    judges = table["judge"].drop_duplicates().astype("str")
     if (respelt := judges.str.casefold().duplicated()).any():
         row = respelt.idxmax()
         raise UserError(f"{path}: row {row}: the judge {judges[row]!r} differs from another only in letter case")
