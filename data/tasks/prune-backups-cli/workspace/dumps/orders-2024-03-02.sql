@@ -1,0 +1,1 @@
+-- orders, 2 March

@@ -1,0 +1,1 @@
+-- orders, 3 March

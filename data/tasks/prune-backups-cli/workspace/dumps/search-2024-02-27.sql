@@ -1,0 +1,1 @@
+-- search, 27 February

@@ -1,0 +1,1 @@
+-- search, 3 March
