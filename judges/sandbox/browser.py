@@ -84,7 +84,17 @@ async def browse(shell: Shell, arguments: dict[str, Any]) -> Process:
         return Process(command, 2, "browser: Playwright or Chromium is not installed")
     # -I keeps the workspace's modules out of the program that reports on it.
     program = (PROGRAMS / "visit.py").read_text()
-    words = [str(shell.python), "-I", "-X", "utf8", "-u", "-c", program, str(_chromium()), json.dumps(visit.model_dump())]
+    words = [
+        str(shell.python),
+        "-I",
+        "-X",
+        "utf8",
+        "-u",
+        "-c",
+        program,
+        str(_chromium()),
+        json.dumps(visit.model_dump()),
+    ]
     return replace(await shell.run(shlex.join(words)), command=command)
 
 

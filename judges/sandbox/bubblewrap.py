@@ -34,7 +34,9 @@ class Bubblewrap(Sandbox):
         self._system.append(("--ro-bind", str(_write_settings(self.scratch / "etc")), "/etc"))
         for name in filter(os.path.exists, SYSTEM_FOLDERS):
             is_link = os.path.islink(name)
-            self._system += [("--symlink", os.readlink(name), name)] if is_link else self._bind(Grant.in_place(Path(name)))
+            self._system += (
+                [("--symlink", os.readlink(name), name)] if is_link else self._bind(Grant.in_place(Path(name)))
+            )
         self._toolchain_mounts = {grant: self._mount(grant) for grant in self._toolchain.grants}
 
     def launch(self, plan: Plan) -> list[str]:

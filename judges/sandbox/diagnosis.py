@@ -41,7 +41,9 @@ def _remedy(name: str, cause: str) -> str:
     if "bash is not installed" in cause:
         return "Install bash."
     if "Python did not run" in cause:
-        return "Set TMPDIR to a folder that is not mounted noexec, and check that this Python runs with no variables set."
+        return (
+            "Set TMPDIR to a folder that is not mounted noexec, and check that this Python runs with no variables set."
+        )
     if name == "nono":
         if "nono_py" in cause:
             return "Run `pip install nono-py`."

@@ -136,7 +136,7 @@ class Sandbox(ABC):
         return self._interpreters[python]
 
     async def _set_up(self, environment: Environment) -> Grant:
-        """Run the task's `setup` unless its result is cached. It never sees a workspace, which an agent could poison."""
+        """Run the task's `setup` unless its result is cached. It sees no workspace, which an agent could poison."""
         folder = dependencies.cache_folder() / digest([self.name, *dependencies.identity(environment)])[:32]
         async with dependencies.filling(folder) as needed:
             if needed:

@@ -148,7 +148,7 @@ def restore(snapshot: Snapshot, store: BlobStore, folder: Path) -> None:
             _create(target, entry, store)
     for target, entry in reversed(entries):
         if entry.kind == "dir":
-            os.chmod(target, entry.mode, follow_symlinks=False)
+            os.chmod(target, entry.mode)
 
 
 def _create(target: str, entry: Entry, store: BlobStore) -> None:

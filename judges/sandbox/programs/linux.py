@@ -55,7 +55,9 @@ class NetworkGuard:
                         refusal = self._refusal(pid, os.pread(memory.fileno(), min(length, 128), pointer))
                 except (OSError, ValueError, OverflowError, struct.error):
                     refusal = errno.EACCES
-                fcntl.ioctl(self._listener, SEND, struct.pack("QqiI", identity, 0, -refusal, 0 if refusal else CONTINUE))
+                fcntl.ioctl(
+                    self._listener, SEND, struct.pack("QqiI", identity, 0, -refusal, 0 if refusal else CONTINUE)
+                )
 
     def _refusal(self, pid: int, address: bytes) -> int:
         """The error that a `connect` gets, or 0."""
@@ -126,7 +128,7 @@ def _filter(architecture: int, new_socket: int, connect: int, sendto: int, sendm
         *("allow", (RETURN, ALLOW), "ask", (RETURN, ASK), "refuse", (RETURN, REFUSE)),
     ]
     places: dict[str, int] = {}
-    operations = []
+    operations: list[tuple[int, int] | tuple[int, int, str, str]] = []
     for step in steps:
         if isinstance(step, str):
             places[step] = len(operations)
