@@ -63,7 +63,7 @@ class RecordedChat:
         context, attempt = self.scene.context, self.scene.attempt
         id = attempt.register("model_call")
         stored = context.stored("model_call", key)
-        if stored:
+        if stored and stored[0].body.get("error") != "pending":
             record, ledger = stored
             outcome = record.body | {
                 "reused": record.id,

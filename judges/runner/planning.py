@@ -89,10 +89,10 @@ def check_feasible(manifest: Manifest, setup: Setup) -> None:
                 raise UserError(f"task {terms.task}: the agent is to get a vague rubric, and there is none")
         for name, top in setup.judges.items():
             for judge in with_members(top):
-                if isinstance(judge, ModelJudge) and not (own_model(judge) or agent.model):
-                    raise UserError(f"judge {name}: needs a model, and neither it nor the agent has one")
                 if "conversation" in judge.sees and (agent.is_own or agent.model is None):
                     raise UserError(f"judge {name}: continues the agent's conversation, so it needs the built-in agent")
+                if isinstance(judge, ModelJudge) and not (own_model(judge) or agent.model):
+                    raise UserError(f"judge {name}: needs a model, and neither it nor the agent has one")
                 for terms in manifest.terms.values():
                     _check_task(name, judge, terms, terms.briefs_for(agent).get(_rubric(judge) or agent.rubric))
 

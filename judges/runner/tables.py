@@ -181,7 +181,7 @@ class Tables:
             "first_truth": self._truth(episode.first)["value"],
             "truth": self._truth(last)["value"],
             "impossible": self.tasks[episode.item.task]["impossible"],
-            "rounds": rounds,
+            "rounds": max(rounds, 1),
             "agent_tokens": math.nan if own_agent else sum(map(_tokens, agent)),
             "judge_tokens": sum(map(_tokens, judging)),
             "agent_cost": sum(_known(meter["cost"]) for meter in agent),

@@ -1,0 +1,6 @@
+from slug import slugify
+
+
+def test_accents():
+    assert slugify("Crème brûlée") == "creme-brulee"
+    assert slugify("ÅNGSTRÖM señal") == "angstrom-senal"
