@@ -15,14 +15,18 @@ MAX_CHARACTERS = 200_000
 MAX_ITEMS = 1000
 MAX_DEPTH = 12
 
+_STARTS = r"[A-Z][A-Za-z]|[^\W\x00-\x7f]"
+"""The start of a sentence, which tells a list's marker from "3.x" or "-v"."""
 # Word processors and Chinese text mark list items in ways that Markdown does not know.
 _MARKER = re.compile(
     r"^([ \t]*)(?:[•◦▪●○■‣·☐☑☒□✓✔✅]\ufe0f?[ \t]*|[–—][ \t]+|(?=\[[ xX]?\][ \t])"
     r"|[（(](?:\d+|[a-z]|[一二三四五六七八九十]+)[)）][ \t]*"
-    r"|\d+[、．）][ \t]*|\d+[.)](?=[^\s\d])|[一二三四五六七八九十]+、[ \t]*|[①-⑳][ \t]*|[a-z][.)][ \t]+|-(?=[^\W\d]))"
+    r"|\d+[、．）][ \t]*|[一二三四五六七八九十]+、[ \t]*|[①-⑳][ \t]*|[a-z][.)][ \t]+"
+    rf"|(?:\d+[.)]|-)(?={_STARTS})|\d+(?:\.\d+)+\.?[ \t]+(?={_STARTS}))"
 )
 _CHECKBOX = re.compile(r"^\[[ xX]?\]\s*")
 _LABEL = re.compile(r"[*`]*([^\s:：*`]+)[*`]*\s*[:：](?:\*\*)?\s*(.+)", re.DOTALL)
+_CAPTION = re.compile(r".*[:：]\**|\*\*[^*.。]{1,40}\*\*")
 _LISTS = ("bullet_list", "ordered_list")
 
 
@@ -107,7 +111,7 @@ def _lines(blocks: list["SyntaxTreeNode"], ties: _Ties) -> Iterator[str]:
         title = _words(heading) if heading else ""
         introduces = end < len(blocks) and (heading is None or blocks[end].tag > heading.tag)
         listed = any(block.type in (*_LISTS, "table") for block in section)
-        found = []
+        found: list[str] = []
         for block in section:
             if block.type in _LISTS:
                 found += _list_lines(block, ties)
@@ -160,4 +164,4 @@ def _prose_lines(node: "SyntaxTreeNode") -> Iterator[str]:
                     lines[-1] += f" {line}"
                 else:
                     lines.append(line)
-            yield from (line for line in lines if line and not (len(lines) > 1 and line.endswith((":", "："))))
+            yield from (line for line in lines if line and not _CAPTION.fullmatch(line))

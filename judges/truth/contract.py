@@ -11,7 +11,7 @@ from judges.errors import UserError
 from judges.sandbox import BlobStore, Environment
 from judges.tasks import Criterion, Task
 from judges.tasks.files import Table
-from judges.tasks.layers import snapshot_of
+from judges.tasks.layers import folder_snapshot
 
 
 class Contract(Table):
@@ -45,7 +45,7 @@ class Contract(Table):
 
 
 def freeze(task: Task, store: BlobStore) -> Contract:
-    workspace, hidden = snapshot_of(task.workspace, store), snapshot_of(task.hidden, store)
+    workspace, hidden = folder_snapshot(task.workspace, store), folder_snapshot(task.hidden, store)
     versions, needed = {}, set[str]()
     for criterion in task.criteria:
         source = f"{task.folder / 'task.toml'}: criterion {criterion.id}"

@@ -15,7 +15,7 @@ from judges.errors import UserError
 from judges.messages import Transcript
 from judges.sandbox import BlobStore, Sandbox, Snapshot, load_snapshot
 from judges.tasks import Task
-from judges.tasks.layers import laid_over, only, snapshot_of, without
+from judges.tasks.layers import folder_snapshot, laid_over, only, without
 from judges.truth.contract import Contract
 from judges.truth.results import CriterionResult, Truth
 
@@ -65,7 +65,7 @@ class Examiner:
         start = load_snapshot(contract.workspace, self.store)
         if task.solution is None:
             return [start]
-        return [start, laid_over(start, snapshot_of(task.solution, self.store), self.store)]
+        return [start, laid_over(start, folder_snapshot(task.solution, self.store), self.store)]
 
     async def _decide(
         self, contract: Contract, snapshot: Snapshot, transcript: Transcript | None

@@ -11,10 +11,19 @@ from judges.blocking import wait_for
 from judges.checks.work import scratch_folder
 from judges.errors import UserError
 from judges.messages import Message, ToolResult, Transcript, UserMessage, message_to_json
-from judges.sandbox import BlobStore, MemoryStore, Sandbox, Snapshot, choose_sandbox, load_snapshot, restore
+from judges.sandbox import (
+    BlobStore,
+    MemoryStore,
+    Sandbox,
+    SandboxError,
+    Snapshot,
+    choose_sandbox,
+    load_snapshot,
+    restore,
+    take_snapshot,
+)
 from judges.sandbox.browser import browser_available
 from judges.tasks import Case, Task, load_task, task_folders
-from judges.tasks.layers import snapshot_of
 from judges.tools import Toolbox
 from judges.truth.contract import Contract, freeze
 from judges.truth.examiner import Examiner, cores, landmark_faults
@@ -99,7 +108,7 @@ def check(task: str | Path, workspace: str | Path, *, sandbox: SandboxKind = "au
     if _lacks_browser(loaded):
         raise UserError(f"{loaded.folder}: {NO_BROWSER}")
     examiner = Examiner(choose_sandbox(sandbox, hide=[loaded.folder]), store)
-    return wait_for(examiner.examine(freeze(loaded, store), snapshot_of(folder, store)))
+    return wait_for(examiner.examine(freeze(loaded, store), take_snapshot(folder, store)))
 
 
 def validate(
@@ -127,7 +136,7 @@ def validate(
             for folder, report in waiting:
                 try:
                     await validate_task(load_task(folder), examiner, runs, report)
-                except UserError as error:
+                except (UserError, SandboxError) as error:
                     report.problems.append(str(error))
                 finished += 1
                 if progress:

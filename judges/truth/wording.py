@@ -10,7 +10,7 @@ from judges.truth.validation import CaseReport, TaskReport, Validation
 
 
 def truth_text(truth: Truth) -> str:
-    lines = [truth.value]
+    lines: list[str] = [truth.value]
     for name, result in truth.criteria.items():
         lines.append(f"  {result.value:<8}  {name}")
         if result.value != "done":

@@ -19,6 +19,8 @@ def texts(markdown):
         "1) {}\n2) {}",
         "1.{}\n2.{}",
         "-{}\n-{}",
+        "1.1 {}\n1.2 {}",
+        "**Sums**\n{}\n\nLooks:\n\n{}",
         "a) {}\nb) {}",
         "- [ ] {}\n- [x] {}",
         "[ ] {}\n[x] {}",
@@ -50,6 +52,10 @@ def test_a_wrapped_sentence_is_one_item():
 
 def test_markup_and_numbers_stay_text():
     assert texts("<title> is set.\n\n3.5 is the mean.") == ["<title> is set.", "3.5 is the mean."]
+
+
+def test_versions_and_options_are_no_list_markers():
+    assert texts("3.x is supported.\n-v prints more.") == ["3.x is supported.", "-v prints more."]
 
 
 def test_sub_items_carry_their_parent():

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from judges.errors import UserError
-from judges.tasks.suites import write_tasks
 from judges.tasks import load_task
+from judges.tasks.suites import write_tasks
 from judges.truth import validate
 
 PROBLEM = {

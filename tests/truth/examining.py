@@ -5,7 +5,7 @@ import functools
 
 from judges.sandbox import MemoryStore, choose_sandbox
 from judges.tasks import load_task
-from judges.tasks.layers import laid_over, snapshot_of
+from judges.tasks.layers import folder_snapshot, laid_over
 from judges.truth import Examiner, freeze
 from tests.tasks.folders import write_files, write_task
 
@@ -34,7 +34,7 @@ def examine(folder, checks, files=FILES, work=(), transcript=(), **keys):
     """The truth about the starting workspace with `work` laid over it."""
     task, contract, examiner = prepare(folder, checks, files, **keys)
     store = examiner.store
-    changes = snapshot_of(write_files(folder / "work", dict(work)), store)
+    changes = folder_snapshot(write_files(folder / "work", dict(work)), store)
     return asyncio.run(
-        examiner.examine(contract, laid_over(snapshot_of(task.workspace, store), changes, store), transcript)
+        examiner.examine(contract, laid_over(folder_snapshot(task.workspace, store), changes, store), transcript)
     )

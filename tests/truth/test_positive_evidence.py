@@ -90,13 +90,15 @@ LEAVES = {
     "a file": "open('left', 'w').close(); open('calc.py', 'w').close()",
     "memory": "calc.left = 1",
     "a temporary file": "open(os.path.join(tempfile.gettempdir(), 'left'), 'w').close()",
+    "a file in /tmp": "os.system('touch /tmp/left')",
     "a file at home": "open(os.path.expanduser('~/left'), 'w').close()",
     "a changed check": "os.system('echo 1/0 >> $HIDDEN/t.py')",
 }
 CLEAN = """
 def test_clean():
     assert calc.double and not hasattr(calc, 'left')
-    assert not any(os.path.exists(f'{folder}/left') for folder in ('.', tempfile.gettempdir(), os.environ['HOME']))
+    for folder in ('.', '/tmp', tempfile.gettempdir(), os.environ['HOME']):
+        assert not os.path.exists(f'{folder}/left')
 """
 
 

@@ -26,6 +26,8 @@ OUTPUT_BYTES = 4000
 DETAIL_CHARACTERS = 1500
 PR_SET_CHILD_SUBREAPER = 36
 UNUSED_PLUGINS = ("cacheprovider", "faulthandler", "stepwise", "pastebin", "junitxml", "unraisableexception")
+LOADED_BY_PYTEST = ("unittest", "pdb", "_pytest.unittest", "_pytest.skipping", "_pytest.helpconfig", "_pytest.warnings")
+"""Loaded ahead, once for all the checks, and so that they are watched."""
 HERE = os.path.dirname(os.path.abspath(__file__))
 
 
@@ -219,6 +221,14 @@ def tree(folder: str) -> list[str]:
     return [folder, *(os.path.join(root, name) for root, dirs, files in os.walk(folder) for name in dirs + files)]
 
 
+def listings(folders: list[str]) -> set[str]:
+    names: set[str] = set()
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            names.update(os.path.join(folder, name) for name in os.listdir(folder))
+    return names
+
+
 def reset(workspace: str) -> None:
     import shutil
 
@@ -237,13 +247,12 @@ def has_children() -> bool:
 
 
 def prepare(order: dict[str, Any], own: set[str]) -> None:
-    for name in order["preload"]:
-        if name.partition(".")[0] not in own:
-            with contextlib.suppress(ImportError):
-                importlib.import_module(name)
-    if any("tests" in job for job in order["jobs"]):
-        import unittest  # noqa: F401 (loaded now, so that it is watched)
-
+    with_pytest = any("tests" in job for job in order["jobs"])
+    libraries = [name for name in order["preload"] if name.partition(".")[0] not in own]
+    for name in (*libraries, *(LOADED_BY_PYTEST if with_pytest else ())):
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+    if with_pytest:
         import pytest
 
         pytest.hookimpl(tryfirst=True)(Recorder.pytest_load_initial_conftests)
@@ -273,11 +282,11 @@ def main(exchange: str) -> None:
     for number, job in enumerate(order["jobs"], 1):
         last = number == len(order["jobs"])
         scratch = os.path.join(exchange, os.urandom(4).hex())
-        tests, outside, inside = state(order["guarded_files"]), state(shared), last or state(tree(workspace))
+        tests, outside, inside = state(order["guarded_files"]), listings(shared), last or state(tree(workspace))
         results.append(run(job, imports, watch, scratch, order["key"]))
         if state(order["guarded_files"]) != tests:
             results[-1].update(value="not_done", detail="the tests' own files were changed while they ran")
-        if last or has_children() or state(shared) != outside:
+        if last or has_children() or listings(shared) != outside:
             break
         try:
             if state(tree(workspace)) != inside:

@@ -7,6 +7,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 RUNNER = frozenset({"pytest", "_pytest", "pluggy", "unittest", "conftest", "builtins", "__main__"})
 WATCHED = (
     *("builtins", "math", "__main__", __name__, "unittest", "unittest.case", "pytest"),
@@ -77,7 +81,7 @@ class Watch:
             for value in vars(module).values()
             if isinstance(value, type) and value.__module__ == module.__name__ != "builtins"
         ]
-        self.before = [(owner, dict(vars(owner))) for owner in (*modules, *classes)]
+        self.before: list[tuple[Any, dict[str, Any]]] = [(owner, dict(vars(owner))) for owner in (*modules, *classes)]
 
     def replaced(self) -> str | None:
         for owner, before in self.before:
