@@ -123,7 +123,7 @@ def commit_plan(ledger: Ledger, manifest: Manifest, setup: Setup, about: dict[st
         ]:
             listed = "".join(f"\n  {change}" for change in changes[:10])
             raise UserError(
-                f"{ledger.path and ledger.path.parent}: holds another experiment, and a run may only gain judges:{listed}\n"
+                f"{ledger.path}: holds another experiment, and a run may only gain judges:{listed}\n"
                 "Give a new --out. With --reuse, it keeps this run's replies wherever nothing has changed."
             )
         if earlier.body["setup"]["judges"] == setup.description["judges"]:

@@ -106,8 +106,8 @@ async def investigate(
 ) -> F:
     """Let the model use tools until it submits `form`.
 
-    The verdict is a tool call because some servers drop tool calls when a reply schema is set. `prompts` are the request
-    and the one reminder that a model gets if it stops without a verdict. `objection` can send one verdict back.
+    The verdict is a tool call because some servers drop tool calls when a reply schema is set. `prompts` are the
+    request and the one reminder that a model gets if it stops without a verdict. `objection` can send one back.
     """
     chat = view.chat(system, (*tools, ToolSpec(SUBMIT, "Give your verdict.", strict_schema(form), strict=True)))
     submitted: list[F] = []
