@@ -40,7 +40,7 @@ def identifiers(table: pd.DataFrame, name: str, *, blanks: bool = False) -> Code
     names = values.astype("str").to_numpy(object)
     if codes.min(initial=0) < 0:
         if not blanks:
-            raise UserError(f"row {table.index[codes.argmin()]} has no {name}")
+            raise UserError(f"row {table.index[int(codes.argmin())]} has no {name}")
         if "" not in names:
             names = np.append(names, "")
         codes = np.where(codes < 0, np.argmax(names == ""), codes)
@@ -73,7 +73,7 @@ def choices(table: pd.DataFrame, name: str, allowed: Sequence[str], *, blank: st
     spelt = [value or blank for value in names]
     for code, value in enumerate(spelt):
         if value not in allowed:
-            row = table.index[np.argmax(codes == code)]
+            row = table.index[codes == code][0]
             raise UserError(f"row {row}: {name} is {names[code]!r}; it must be one of {', '.join(allowed)}")
     return np.asarray(np.array([allowed.index(value) for value in spelt], np.intp)[codes])
 

@@ -29,7 +29,7 @@ class Outcomes:
         judge, names = columns.judge_names(table)
         budget = columns.numbers(table, "budget")
         if not (budget >= 0).all():
-            raise UserError(f"row {table.index[np.argmin(budget >= 0)]} of the outcomes has no valid budget")
+            raise UserError(f"row {table.index[~(budget >= 0)][0]} of the outcomes has no valid budget")
         self.arm = columns.combine(judge, budget.astype(int))
         self.arms = pd.DataFrame(
             {

@@ -93,7 +93,7 @@ class Measure:
         n, net, discordant = ratio.bottom.sum(), ratio.top.sum(), np.abs(gaps).sum()
         figures = (figure.item() for figure in (result.value, *result.interval(), result.error))
         only = ((discordant + net) / 2, (discordant - net) / 2)
-        return n, np.count_nonzero(ratio.bottom), *only, *figures, sign_flip(ratio.top) if n else np.nan
+        return n, int(np.count_nonzero(ratio.bottom)), *only, *figures, sign_flip(ratio.top) if n else np.nan
 
 
 def errors_to_detect(alpha: float = ALPHA, power: float = POWER) -> float:

@@ -195,7 +195,7 @@ def _tasks_for_ceiling(losses: Losses, arm: int) -> int | None:
     middle = value + (centre - value) / growth
     spread = error * np.sqrt(middle * (1 - middle) / (centre * (1 - centre)) / growth)
     clear = growth[np.abs(middle - ceiling) > errors_to_detect() * spread]
-    return _more_tasks(tasks, clear[0]) if len(clear) else None
+    return _more_tasks(int(tasks), clear[0]) if len(clear) else None
 
 
 def _more_tasks(tasks: float, growth: float) -> int:

@@ -168,7 +168,7 @@ def conflicting_truths(table: pd.DataFrame, item: Array) -> str | None:
         mixed[columns.per_code(own, item)[both]] = False
     if not mixed.any():
         return None
-    first, second = sorted(np.argmax((item == mixed.argmax()) & (truth == value)) for value in (DONE, NOT_DONE))
+    first, second = sorted(int(np.argmax((item == mixed.argmax()) & (truth == value))) for value in (DONE, NOT_DONE))
     where = ", ".join(f"{name} {str(table[name].iloc[first])!r}" for name in ITEM_KEYS if name in table)
     return (
         f"row {table.index[second]}: conflicting truths for {where}: {TRUTHS[truth[second]]} here, "

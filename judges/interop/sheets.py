@@ -140,7 +140,7 @@ def _tidy(cells: pd.DataFrame, header: Header, categorical: Container[str]) -> p
     kept = pd.DataFrame(table, copy=False)
     if (dropped := blank | repeated_header).any():
         kept = kept[~dropped]
-        for name in kept.select_dtypes("category"):
+        for name in filter(categorical.__contains__, table):
             kept[name] = kept[name].cat.remove_unused_categories()
     if kept.empty:
         raise UserError("the table has a header and no rows")
@@ -154,7 +154,11 @@ def _stripped(column: pd.Series) -> pd.Series:
 def _categorical(column: pd.Series) -> pd.Series:
     codes, cells = pd.factorize(column if column.dtype == object else column.fillna(""))
     texts = pd.Series(cells, dtype="str")
-    if not (stripped := _stripped(texts)).equals(texts):
+    stripped = _stripped(texts)
+    if not stripped.str.isascii().all():
+        # An accent stored as a separate character would split one task in two.
+        stripped = stripped.str.normalize("NFC")
+    if not stripped.equals(texts):
         merged, cells = pd.factorize(stripped)
         codes, texts = merged[codes], pd.Series(cells)
     return pd.Series(pd.Categorical.from_codes(codes, pd.Index(texts)), index=column.index)

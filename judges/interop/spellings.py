@@ -1,6 +1,7 @@
 """The ways in which people write verdicts, truths, flags and amounts. Each function takes a column of `read_sheet`."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -55,6 +56,7 @@ def flags(column: pd.Series, path: Path | str) -> pd.Series:
 
 def word(cell: str) -> str:
     """The form in which a label is looked up. Numbers keep their sign, and `1.0` is `1`."""
+    cell = unicodedata.normalize("NFKC", cell)
     if number := re.fullmatch(r"([01])[.,]0+", cell):
         return number[1]
     return fold(cell) if re.fullmatch(r"[#\w][\w\s/-]*\.?", cell) else cell.removesuffix("\ufe0f")

@@ -62,8 +62,8 @@ def _check_names(table: pd.DataFrame, path: str | Path) -> None:
             raise UserError(f"{path}: row {blank.idxmax()} has no {name}; fill it in, or remove the row")
     judges = table["judge"].drop_duplicates().astype("str")
     if (respelt := judges.str.casefold().duplicated()).any():
-        row = respelt.idxmax()
-        raise UserError(f"{path}: row {row}: the judge {judges[row]!r} differs from another only in letter case")
+        row, judge = respelt.idxmax(), judges[respelt].iloc[0]
+        raise UserError(f"{path}: row {row}: the judge {judge!r} differs from another only in letter case")
 
 
 def _rubric_did_not_fit(table: pd.DataFrame, path: str | Path) -> np.ndarray:

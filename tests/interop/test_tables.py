@@ -70,6 +70,10 @@ def test_usual_spellings(read, pair):
     assert rows(read(HEADER + f"007,a,{good},{good}\nNA,a,{bad},{bad}\n7,a,{good},{bad}\n")) == ROWS
 
 
+def test_accents_and_full_width_letters_are_normalised(read):
+    assert rows(read(HEADER + "caf\u00e9,a,1,1\ncafe\u0301,a,ｙｅｓ,1\n")) == [["caf\u00e9", "a", "accept", "done"]] * 2
+
+
 def test_every_format_gives_the_same_rows(read, tmp_path):
     typed = [["007", "a", True, 1], ["NA", "a", False, 0], [7, "a", True, 0.0]]
     records = [dict(zip(NAMES, row, strict=True)) for row in typed]
