@@ -72,12 +72,13 @@ class Bubblewrap(Sandbox):
 
 def _write_settings(folder: Path) -> Path:
     """An /etc of our own. One mount of a copy is quicker than a mount for each file."""
-    (folder / "ssl").mkdir(parents=True)
+    folder.mkdir()
     for name in SYSTEM_SETTINGS:
         source = Path("/etc", name)
         if source.is_dir():
             shutil.copytree(source, folder / name, symlinks=True)
         elif os.access(source, os.R_OK):
+            (folder / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(source, folder / name)
     (folder / "hosts").write_text("127.0.0.1 localhost sandbox\n::1 localhost\n")
     (folder / "passwd").write_text(f"user:x:{os.getuid()}:{os.getgid()}::/tmp:/bin/bash\n")

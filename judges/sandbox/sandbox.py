@@ -24,7 +24,7 @@ SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 SYSTEM_SETTINGS = (
     *("alternatives", "ld.so.cache", "fonts", "chromium", "chromium.d", "mime.types", "os-release"),
-    *("protocols", "services", "ssl/openssl.cnf"),
+    *("protocols", "services", "ssl/openssl.cnf", "debian_version", "lsb-release", "apache2/mime.types"),
 )
 """What programs need from /etc. The rest of it can hold the host's secrets."""
 

@@ -19,7 +19,7 @@ from judges.errors import UserError
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 PACKAGE = PROGRAMS.parent.parent
 MODULE_COMMANDS = {"pytest": "pytest", "coverage": "coverage", "radon": "radon", "pip": "pip", "pip3": "pip"}
-OFTEN_IMPORTED = ("pytest", "_pytest", "pluggy", "openpyxl", "docx", "pptx", "playwright", "coverage")
+OFTEN_IMPORTED = ("pytest", "openpyxl", "docx", "pptx", "playwright.sync_api", "coverage")
 NOT_LINKED = ("judges", "agent_judges", "__pycache__", "__editable__", "sitecustomize")
 
 
@@ -140,12 +140,14 @@ def _mirror_standard_library(standard: Path, python: Path, folder: Path) -> Path
 
 
 def _compile_libraries() -> None:
-    """Commands cannot write bytecode and uv installs none, so each `pytest` would compile itself again."""
-    specs = (importlib.util.find_spec(name) for name in OFTEN_IMPORTED)
-    sources = [Path(spec.origin) for spec in specs if spec and spec.origin and spec.cached]
-    bare = [path for path in sources if not os.path.exists(importlib.util.cache_from_source(path))]
-    if folders := [path.parent for path in bare if os.access(path.parent, os.W_OK)]:
-        subprocess.run([sys.executable, "-I", "-m", "compileall", "-qq", *folders], capture_output=True)
+    """Commands cannot write bytecode and uv installs none, so each would compile its imports anew."""
+    bare = []
+    for module in OFTEN_IMPORTED:
+        spec = importlib.util.find_spec(module.partition(".")[0])
+        if spec and spec.origin and not os.path.exists(spec.cached or "") and os.access(spec.origin, os.W_OK):
+            bare.append(module)
+    if bare:
+        subprocess.run([sys.executable, "-I", "-c", f"import {', '.join(bare)}"], capture_output=True)
 
 
 def _write_program(path: Path, text: str) -> None:
