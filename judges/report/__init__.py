@@ -1,0 +1,1 @@
+"""Comparisons for people to read: in the terminal, as a page, as figures and as files."""

@@ -1,0 +1,83 @@
+"""Numbers and names as every kind of report words them."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+Row = Mapping[Any, Any]
+MEASURES = {
+    "accuracy": "Accuracy",
+    "false_accept_rate": "False accepts",
+    "false_reject_rate": "False rejects",
+    "success": "True success",
+    "broken_shipped": "Broken shipped",
+    "good_held_back": "Good held back",
+}
+SOURCES = {
+    "live": "live models",
+    "recording": "a recording of model replies",
+    "exchange": "models that answered through an exchange folder",
+    "scripted": "scripted models",
+    "imported": "imported records",
+}
+UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def one_line(text: object) -> str:
+    """Line breaks and other control characters are spelt out, so that a name cannot forge a row."""
+    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def points(share: float, digits: int = 1) -> str:
+    """A share in percentage points. Only nothing reads 0, and only everything 100."""
+    value = 100 * share
+    while digits < 6 and abs(round(value, digits)) in (0, 100) and abs(round(value, 9)) not in (0, 100):
+        digits += 1
+    return f"{value:z.{digits}f}"
+
+
+def percent(share: float) -> str:
+    return "n/a" if math.isnan(share) else f"{points(share)}%"
+
+
+def rate(row: Row, name: str) -> str:
+    value, low, high = (row[name + end] for end in ("", "_low", "_high"))
+    if math.isnan(value):
+        return "n/a"
+    digits = int(high - low < 0.1)
+    return f"{percent(value)} ({points(low, digits)}-{points(high, digits)})"
+
+
+def difference(row: Row) -> str:
+    if math.isnan(row["difference"]):
+        return "n/a"
+    value, low, high = (100 * row[f"difference{end}"] for end in ("", "_low", "_high"))
+    return f"{value:+z.1f} ({low:z.1f} to {high:z.1f})"
+
+
+def p_value(p: float) -> str:
+    return "n/a" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def amount(value: float) -> str:
+    """To three figures, or to the unit if it is larger."""
+    if math.isnan(value):
+        return "unknown"
+    if math.isinf(value) or not value:
+        return f"{value:g}"
+    digits = max(0, 2 - math.floor(math.log10(abs(value))))
+    return f"{value:,.{digits}f}".rstrip("0").rstrip(".") if digits else f"{value:,.0f}"
+
+
+def dollars(value: float) -> str:
+    return "unknown" if math.isnan(value) else f"${amount(value)}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listing(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
