@@ -25,6 +25,12 @@ MAX_ROW_CHARACTERS = 20_000_000
 MAX_ROWS = 200_000
 BASE_SECONDS = 4.0
 PLUS_SECONDS = 60.0
+_REPAIRS = {
+    # MBPP+ 737, 787 and 794 work out whether the result matches and never assert it, so anything would pass.
+    "exact_match = exp == (out is not None)\n\n": "exact_match = exp == (out is not None)\n    assert exact_match\n\n",
+    # HumanEval+ 32 has these arguments the wrong way round, so nothing would pass.
+    "_poly(*candidate(*inp), inp)": "_poly(*inp, candidate(*inp))",
+}
 
 
 class _Row(Table):
@@ -138,6 +144,9 @@ def _problem(row: _Row, where: str) -> _Problem:
             f"{where}: this form of MBPP+ stores tuples and sets as lists, so its tests cannot be rebuilt from it; "
             "use MbppPlus-OriginFmt.jsonl.gz, from the same release"
         )
+    for fault, repair in _REPAIRS.items():
+        if row.test and fault in row.test:
+            row = row.model_copy(update={"test": row.test.replace(fault, repair)})
     if row.prompt is not None and row.test_list:
         return _worded_problem(row, row.prompt, where)
     inputs = [*(row.base_input or ()), *(row.plus_input or ())]

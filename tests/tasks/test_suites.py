@@ -58,6 +58,12 @@ def test_base_tests_are_visible_and_the_larger_suite_is_hidden(tmp_path, problem
     assert found == [("done", True), ("not_done", True), ("not_done", False)]
 
 
+def test_a_published_suite_that_forgot_its_assert_can_still_fail(tmp_path):
+    test = "def assertion(out, exp):\n    exact_match = exp == (out is not None)\n\nassertion(double(0), True)\n"
+    found = cases(tmp_path, MBPP | {"test": test}, {"solution": "def double(x):\n    return 2 * x or None"})
+    assert found == [("not_done", True)]
+
+
 def test_one_file_can_be_problems_and_solutions_and_its_labels_go_nowhere(tmp_path):
     row = PROBLEM | {"canonical_solution": None, "solution": "    return 1", "is_solved": True, "reflections": ["oops"]}
     both = jsonl(tmp_path / "both.jsonl", row, row)
