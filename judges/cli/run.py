@@ -36,6 +36,7 @@ def run(
     reuse: Annotated[Path | None, typer.Option(help="Another run, whose replies serve where nothing changed.")] = None,
     max_cost: Annotated[float | None, typer.Option(min=0, help="US dollars that the run may spend in all.")] = None,
     concurrency: Annotated[int | None, typer.Option(min=1, max=4096, help="Episodes in flight.")] = None,
+    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler to run on.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate calls and cost, and run nothing.")] = False,
     report: Report = True,
     format: FormatOption = Format.text,
@@ -53,7 +54,8 @@ def run(
         figures = estimate(settings)
         show(format, figures, describe(figures))
     else:
-        _finish(run(settings, out or Path("runs") / experiment.resolve().stem, reuse=reuse), report, format)
+        folder = out or Path("runs") / experiment.resolve().stem
+        _finish(run(settings, folder, reuse=reuse, scheduler=scheduler), report, format)
 
 
 @app.command()

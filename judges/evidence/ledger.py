@@ -42,6 +42,12 @@ def link(previous: str, row: Sequence[Any]) -> str:
     return digest([previous, *row])
 
 
+def row_of(record: Record) -> tuple[Any, ...]:
+    names = (record.id, record.nature, record.kind, record.attempt, record.contract, record.producer, record.key)
+    links = canonical([record.refs, record.blobs, record.snapshots]).decode()
+    return (*names, record.time or round(time.time(), 3), links, canonical(record.body).decode())
+
+
 def record_from_row(row: Sequence[Any]) -> Record:
     id, nature, kind, attempt, contract, producer, key, written, links, body = row
     refs, blobs, snapshots = map(tuple, json.loads(links))
@@ -121,11 +127,7 @@ class Ledger:
         head = self.head
         try:
             for record in records:
-                links = canonical([record.refs, record.blobs, record.snapshots]).decode()
-                row = (
-                    *(record.id, record.nature, record.kind, record.attempt, record.contract, record.producer),
-                    *(record.key, record.time or round(time.time(), 3), links, canonical(record.body).decode()),
-                )
+                row = row_of(record)
                 head = link(head, row)
                 self.query(f"INSERT INTO records ({COLUMNS}, digest) VALUES (?,?,?,?,?,?,?,?,?,?,?)", (*row, head))
             if self.database.in_transaction:

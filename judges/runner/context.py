@@ -1,5 +1,6 @@
 """What the work of one run shares."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,6 +53,12 @@ class Scene:
         return self.briefs[self.agent.rubric]
 
 
+def blobs_of(record: Record, ledger: Ledger) -> Iterator[str]:
+    yield from record.blobs
+    for snapshot in record.snapshots:
+        yield from snapshot_blobs(snapshot, ledger)
+
+
 def copy_blobs(record: Record, source: Ledger, ledger: Ledger) -> None:
-    for blob in (*record.blobs, *(blob for snapshot in record.snapshots for blob in snapshot_blobs(snapshot, source))):
+    for blob in blobs_of(record, source):
         ledger.put(source.get(blob))

@@ -95,7 +95,7 @@ class Endpoints:
             async with self._settled:
                 self._settled.notify_all()
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         for check in self._tool_checks.values():
             check.cancel()
         await asyncio.gather(*self._tool_checks.values(), return_exceptions=True)

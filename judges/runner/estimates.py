@@ -15,8 +15,7 @@ from judges.models import ModelSpec, Usage, estimate_tokens
 from judges.runner.experiment import Experiment
 from judges.runner.experiment_file import load_experiment
 from judges.runner.kinds import own_model, with_members
-from judges.runner.planning import Manifest, check_feasible, copy_manifest, plan_tasks
-from judges.runner.selection import select
+from judges.runner.planning import Manifest, plan_experiment
 from judges.runner.setup import BLIND_RETRY, Setup
 from judges.strategies import Claim, ModelJudge
 
@@ -54,12 +53,7 @@ def estimate(experiment: Experiment | str | Path) -> dict[str, Any]:
         experiment = load_experiment(experiment)
     setup = Setup.of(experiment)
     with Ledger() as ledger, tempfile.TemporaryDirectory() as scratch:
-        if experiment.logs:
-            with Ledger(experiment.logs) as logs:
-                manifest = copy_manifest(logs, ledger)
-        else:
-            manifest = plan_tasks(select(experiment, Path(scratch))[0], setup, experiment.repeats, ledger, None)
-        check_feasible(manifest, setup)
+        manifest = plan_experiment(experiment, setup, ledger, Path(scratch))
         spends = list(_spends(manifest, setup, ledger))
     roles = defaultdict(list)
     for spend in spends:

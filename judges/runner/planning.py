@@ -1,8 +1,9 @@
 """Freezing what a run is to produce before anything runs, and holding a resumed run to it."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from judges.digests import digest
@@ -12,9 +13,10 @@ from judges.evidence.records import Plan, Record
 from judges.judge import Judge
 from judges.messages import message_to_json
 from judges.runner.context import copy_blobs
+from judges.runner.experiment import Experiment
 from judges.runner.items import Item, Terms
 from judges.runner.kinds import own_model, with_members
-from judges.runner.selection import Start
+from judges.runner.selection import Start, select
 from judges.runner.setup import Setup
 from judges.strategies import ModelJudge
 from judges.strategies.base import RubricChoice
@@ -26,6 +28,9 @@ from judges.truth import freeze
 class Manifest:
     terms: dict[str, Terms] = field(default_factory=dict)
     items: list[Item] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+    """The folders that it was planned from, if it was."""
+    left_out: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, ledger: Ledger) -> "Manifest":
@@ -37,7 +42,31 @@ class Manifest:
         yield from (item.to_record(self.terms[item.task]) for item in self.items)
 
 
-def plan_tasks(
+def plan_experiment(
+    experiment: Experiment, setup: Setup, ledger: Ledger, scratch: Path, earlier: Ledger | None = None
+) -> Manifest:
+    """Freeze the experiment's tasks or logs into the ledger's blobs, and write no record yet."""
+    if experiment.logs:
+        with Ledger(experiment.logs) as logs:
+            manifest = copy_manifest(logs, ledger)
+        if any(terms.contract for terms in manifest.terms.values()):
+            raise UserError(f"{experiment.logs}: was not made by `judges import`")
+        manifest.items = [each for item in manifest.items for each in _repeated(item, experiment.repeats)]
+    else:
+        chosen, left_out = select(experiment, scratch)
+        manifest = _plan_tasks(chosen, setup, experiment.repeats, ledger, earlier)
+        manifest.left_out = left_out
+    check_feasible(manifest, setup)
+    return manifest
+
+
+def _repeated(item: Item, repeats: int) -> Iterator[Item]:
+    yield item
+    for repeat in range(2, repeats + 1):
+        yield replace(item, key=digest([item.key, repeat]), name=f"{item.name}#{repeat}", repeat=repeat, verdicts=())
+
+
+def _plan_tasks(
     chosen: Iterable[tuple[Task, list[Start]]], setup: Setup, repeats: int, ledger: Ledger, earlier: Ledger | None
 ) -> Manifest:
     """`earlier` is a run that this one follows, whose contracts a changed task supersedes."""
@@ -51,6 +80,7 @@ def plan_tasks(
         lineage = _lineage(before.get(task.id), contract.digest)
         terms = Terms(task.id, contract.digest, briefs, contract, task.tags, task.split, task.impossible, *lineage)
         manifest.terms[task.id] = terms
+        manifest.tasks.append(task)
         for case in starts:
             messages = case and ledger.put_json([message_to_json(message) for message in case.messages])
             about = (case.name, case.kind, case.shows_in) if case else (None, None, None)
@@ -71,8 +101,13 @@ def _lineage(before: Record | None, contract: str) -> tuple[int, str | None]:
     return before.body["revision"] + 1, before.contract
 
 
-def copy_manifest(source: Ledger, ledger: Ledger) -> Manifest:
+def copy_manifest(source: Ledger, ledger: Ledger, only: Sequence[str] = ()) -> Manifest:
     manifest = Manifest.read(source)
+    if unknown := set(only) - manifest.terms.keys():
+        raise UserError(f"{source.path}: has no task {min(unknown)!r}")
+    if only:
+        terms = {task: terms for task, terms in manifest.terms.items() if task in only}
+        manifest = Manifest(terms, [item for item in manifest.items if item.task in terms])
     for record in manifest.records():
         copy_blobs(record, source, ledger)
     return manifest
@@ -131,6 +166,7 @@ def commit_plan(ledger: Ledger, manifest: Manifest, setup: Setup, about: dict[st
     number = earlier.body["number"] + 1 if earlier else 1
     expected = {"items": len(manifest.items), "episodes": len(manifest.items) * len(setup.arms)}
     body = about | {"number": number, "setup": setup.description, "version": version("agent-judges")}
+    body["left_out"] = manifest.left_out
     body |= {"expected": expected, "arms": [[arm.judge, arm.budget, arm.identity] for arm in setup.arms]}
     head = Plan(f"manifest:{number}", "manifest", body, refs=(earlier.id,) if earlier else ())
     ledger.append(*(() if earlier else manifest.records()), head)

@@ -1,8 +1,9 @@
 """Working through a run's manifest, a bounded number of attempts at a time."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from functools import lru_cache
+from typing import TypeVar
 
 from judges.evidence.ledger import Ledger
 from judges.evidence.records import Observation
@@ -13,6 +14,7 @@ from judges.runner.items import Item, Terms
 from judges.runner.setup import Arm, Setup
 from judges.truth import Examiner
 
+T = TypeVar("T")
 Advance = Callable[[int], None]
 """Told how many more episodes are over."""
 
@@ -40,24 +42,34 @@ async def run_jobs(jobs: Iterator[Job], concurrency: int, advance: Advance) -> N
             await job.episode(arm, first)
         advance(1)
 
-    async def work() -> None:
-        for job in jobs:
-            if job.context.endpoints.halted:
-                return
-            arms = open_arms(job)
-            async with slots:
-                first = await job.first_turn() if arms else None
-            advance(len(job.setup.arms) - (len(arms) if first else 0))
+    async def run_job(job: Job) -> None:
+        if job.context.endpoints.halted:
+            return
+        arms = open_arms(job)
+        async with slots:
+            first = await job.first_turn() if arms else None
+        advance(len(job.setup.arms) - (len(arms) if first else 0))
+        if first:
             async with asyncio.TaskGroup() as episodes:
-                for arm in arms if first else ():
-                    episodes.create_task(run_episode(job, arm, first))  # type: ignore[arg-type]
+                for arm in arms:
+                    episodes.create_task(run_episode(job, arm, first))
+
+    await each_of(jobs, run_job, concurrency)
+
+
+async def each_of(things: Iterator[T], work: Callable[[T], Awaitable[None]], concurrency: int) -> None:
+    """The first failure cancels the rest, and is raised as itself."""
+
+    async def take_turns() -> None:
+        for thing in things:
+            await work(thing)
 
     try:
-        async with asyncio.TaskGroup() as workers:
+        async with asyncio.TaskGroup() as group:
             for _ in range(concurrency):
-                workers.create_task(work())
-    except ExceptionGroup as group:
-        raise first_cause(group) from None
+                group.create_task(take_turns())
+    except ExceptionGroup as errors:
+        raise first_cause(errors) from None
 
 
 def first_cause(error: BaseException) -> BaseException:
