@@ -29,6 +29,7 @@ CELLS = {
     "error": ("Error", {"verdict": "error", "result": "no answer"}),
     "unknown": ("Truth unknown", {"truth": "unknown"}),
 }
+LINE_ERRORS = {"false_accept_rate": "wrongly_met", "false_reject_rate": "wrongly_unmet"}
 WORST_CRITERIA = 30
 
 
@@ -72,7 +73,7 @@ def _rates(names: tuple[str, ...]) -> dict[str, Column]:
         def cell(row: Row) -> Cell:
             count, rows = row[f"{name}_count"], _scope(row) | COUNTED[name]
             if "criterion" in row:
-                rows = _scope(row) | {name: row["criterion"]} if name != "accuracy" else {}
+                rows = _scope(row) | {LINE_ERRORS[name]: row["criterion"]}
             return Cell(words.rate(row, name), f"{count:,.0f} of {row[f'{name}_of']:,.0f}", rows if count else {})
 
         return cell
