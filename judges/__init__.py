@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from judges.analysis import compare as compare
     from judges.errors import UserError as UserError
+    from judges.interop.deployment import deploy as deploy
     from judges.judge import CriterionVerdict as CriterionVerdict
     from judges.judge import Verdict as Verdict
     from judges.judge import View as View
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 _NAMES = {
     "analysis": "compare",
     "errors": "UserError",
+    "interop.deployment": "deploy",
     "judge": "CriterionVerdict Verdict View",
     "models": "ModelSpec",
     "runner.estimates": "estimate",

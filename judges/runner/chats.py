@@ -74,7 +74,12 @@ class RecordedChat:
         else:
             outcome = await self._ask(key)
         sent = [message_to_json(message) for message in self.messages[self._recorded :]]
-        body = outcome | {"model": self.spec.model, "after": self.after, "preamble": self._preamble, "messages": sent}
+        body: dict[str, Any] = outcome | {
+            "model": self.spec.model,
+            "after": self.after,
+            "preamble": self._preamble,
+            "messages": sent,
+        }
         links = {"refs": (self.after,) if self.after else (), "blobs": (self._preamble,)}
         attempt.write(Observation, "model_call", body, id, key=key, producer=self.role, **links)
         if body.get("error") == "pending":

@@ -1,7 +1,7 @@
 """The transcript and workspace at the moment the agent stops."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from judges.evidence.ledger import Ledger
 from judges.evidence.records import Assertion, Observation, Record
@@ -30,7 +30,11 @@ class Checkpoint:
         snapshot = self.snapshot.digest if self.snapshot else None
         body = {name: getattr(self, name) for name in ("ending", "background", "charged", "conversation")}
         body |= {"transcript": transcript, "snapshot": snapshot, "meter": meter.to_json()}
-        links = {"refs": tuple(meter.records), "blobs": (transcript,), "snapshots": (snapshot,) if snapshot else ()}
+        links: dict[str, Any] = {
+            "refs": tuple(meter.records),
+            "blobs": (transcript,),
+            "snapshots": (snapshot,) if snapshot else (),
+        }
         # Nobody saw an imported log happen.
         id = attempt.write(Observation if snapshot else Assertion, "checkpoint", body, key=self.key, **links)
         attempt.write(Assertion, "message", {"text": closing_message(self.transcript)}, producer=author, refs=(id,))

@@ -195,6 +195,6 @@ class _Delivery:
             sandbox = choose_sandbox(parcel.sandbox, limits=parcel.setup.limits) if parcel.sandbox else None
             async with contextlib.aclosing(Endpoints()) as endpoints:
                 context = Context(ledger, endpoints, sandbox, Path(scratch))
-                examiner = sandbox and Examiner(sandbox, ledger, slots=check_slots)
+                examiner = Examiner(sandbox, ledger, slots=check_slots) if sandbox else None
                 await run_jobs(jobs_of(context, parcel.setup, examiner), parcel.concurrency, lambda _: None)
                 return endpoints.halted

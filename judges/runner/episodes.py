@@ -42,7 +42,7 @@ class Job:
         if not self.is_finished(key):
             await self._attempt(key, {"judge": None}, (), self._play_first_turn)
         record = ledger.latest("checkpoint", key) if self.is_finished(key) else None
-        return record and Checkpoint.load(record, ledger)
+        return Checkpoint.load(record, ledger) if record else None
 
     async def episode(self, arm: Arm, first: Checkpoint) -> None:
         async def play(scene: Scene) -> tuple[str, bool]:
@@ -61,7 +61,7 @@ class Job:
         """`play` gives the ending, and whether it is final."""
         context, terms, agent = self.context, self.terms, self.setup.agents[self.item.agent]
         attempt = Attempt(context.ledger, key, terms.digest, about | {"item": self.item.id}, (self.item.id, *refs))
-        start = terms.contract and load_snapshot(terms.contract.workspace, context.ledger)
+        start = load_snapshot(terms.contract.workspace, context.ledger) if terms.contract else None
         place = {"environment": terms.contract.environment} if terms.contract else {}
         scene = Scene(context, attempt, agent, terms.briefs_for(agent), digest(terms.task), start, **place)
         try:
@@ -146,7 +146,7 @@ class _Episode:
         except asyncio.CancelledError:
             self._record(id, Verdict("error", "The run was interrupted.", status="interrupted"), round, meter, {})
             raise
-        about: dict[str, Any] = {"context": "shared" if view.shares_context else "fresh" if meter.models else "none"}
+        about = {"context": "shared" if view.shares_context else "fresh" if meter.models else "none"}
         self.unusable += verdict.value == "error" and verdict.status != INFRASTRUCTURE
         self.audited = view.audited if verdict.value != "error" else None
         if self.audited and await self._has_edited(self.audited, checkpoint):

@@ -33,9 +33,9 @@ class Agent(Prompted):
     command: str | None = None
     folder: Path | None = None
     """Where `command` starts. By default, the current folder."""
-    timeout: float = Field(1800, gt=0)
+    timeout: float = Field(default=1800, gt=0)
     """Seconds for one turn of your own agent."""
-    max_steps: int = Field(50, ge=1)
+    max_steps: int = Field(default=50, ge=1)
     """Model calls in one turn."""
     rubric: Annotated[RubricChoice, AnyCase] = "specific"
     names_check: bool = True
@@ -59,7 +59,7 @@ class Solutions(Settings):
 
     problems: Path
     solutions: Path
-    timeout: float | None = Field(None, gt=0)
+    timeout: float | None = Field(default=None, gt=0)
     """Seconds that a solution has to pass its hidden tests."""
 
 
@@ -78,18 +78,18 @@ class Experiment(Settings):
     """Patterns for the tasks that the agent starts itself. By default those with no case, unless `cases` is a list."""
 
     design: Annotated[Design, AnyCase] = "paired"
-    budgets: tuple[Budget, ...] | None = Field(None, min_length=1)
+    budgets: tuple[Budget, ...] | None = Field(default=None, min_length=1)
     tell_budget: bool = False
     controls: bool = True
     """In the loop design, run the blind retry, from which the oracle gate is also read."""
-    repeats: StrictInt = Field(1, ge=1, le=1000)
+    repeats: StrictInt = Field(default=1, ge=1, le=1000)
 
     agent: Agent = Agent()
     agent_variants: dict[str, Agent] = {}
     """Further agents, by label, each run under every judge."""
     judges: dict[str, Any] = {}
 
-    concurrency: StrictInt = Field(32, ge=1, le=4096)
+    concurrency: StrictInt = Field(default=32, ge=1, le=4096)
     max_cost: Amount | None = None
     """US dollars that the run may spend in all."""
     sandbox: Annotated[SandboxChoice, AnyCase] = "auto"

@@ -58,7 +58,7 @@ class Terms:
     def from_record(cls, record: Record) -> Self:
         body = record.body
         contract = Contract.from_json(body["contract"]) if body["contract"] else None
-        parsed = {
+        parsed: dict[str, Any] = {
             "briefs": _briefs().validate_python(body["briefs"]),
             "contract": contract,
             "tags": tuple(body["tags"]),
@@ -97,4 +97,4 @@ class Item:
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
-        return cls(**record.body | {"verdicts": tuple(record.body["verdicts"])})
+        return replace(cls(**record.body), verdicts=tuple(record.body["verdicts"]))

@@ -5,7 +5,7 @@ import dataclasses
 import inspect
 import pkgutil
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
@@ -46,12 +46,11 @@ def build_judge(kind: str, options: dict[str, Any], where: str) -> Judge:
     if not inspect.isclass(judge_type) or not callable(getattr(judge_type, "judge", None)):
         raise UserError(f"{where}: {kind} is not a class with a judge method")
     try:
-        judge: Judge = judge_type(**options)
+        return cast(Judge, judge_type(**options))
     except ValidationError as error:
         raise explain(error, where) from None
     except (TypeError, ValueError) as error:
         raise UserError(f"{where}: {error}") from error
-    return judge
 
 
 def check_judge(name: str, judge: Any) -> None:

@@ -83,13 +83,15 @@ def _plan_tasks(
         manifest.tasks.append(task)
         for case in starts:
             messages = case and ledger.put_json([message_to_json(message) for message in case.messages])
-            about = (case.name, case.kind, case.shows_in) if case else (None, None, None)
+            named, kind, shows_in = (case.name, case.kind, case.shows_in) if case else (None, None, None)
             for label, agent in agents.items():
                 for repeat in range(1, repeats + 1):
-                    key = digest([contract.digest, label, agent, about[0], messages, repeat])
+                    key = digest([contract.digest, label, agent, named, messages, repeat])
                     name = f"{case.name if case else '(from scratch)'}#{repeat}"
                     work = case.name if case else name
-                    manifest.items.append(Item(key, task.id, name, work, repeat, label, *about, messages))
+                    manifest.items.append(
+                        Item(key, task.id, name, work, repeat, label, named, kind, shows_in, messages)
+                    )
     return manifest
 
 

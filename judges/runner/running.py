@@ -145,8 +145,9 @@ async def _replay(
         sandbox = choose_sandbox(kind, hide=[out, recorded], limits=setup.limits) if has_work else None
         context = replace(context, sandbox=sandbox, replaying=True)
         commit_plan(context.ledger, manifest, setup, _about(context))
+        examiner = Examiner(sandbox, context.ledger) if sandbox else None
         with sealing(context, progress) as advance:
-            await run_jobs(jobs_of(context, setup, sandbox and Examiner(sandbox, context.ledger)), concurrency, advance)
+            await run_jobs(jobs_of(context, setup, examiner), concurrency, advance)
 
 
 async def run_logs(context: Context, manifest: Manifest, setup: Setup, progress: bool = True) -> None:

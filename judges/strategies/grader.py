@@ -35,13 +35,13 @@ def unmet_lines(criteria: Sequence[CriterionVerdict]) -> str:
 class Grader(ModelJudge):
     prompt_names: ClassVar[tuple[str, ...]] = ("grader_system", "grader_request", "verdict_reminder")
 
-    evidence: Exhibits = Field(("workspace",), min_length=1)
+    evidence: Exhibits = Field(default=("workspace",), min_length=1)
     tools: bool = True
     """Whether it explores the workspace with tools, or is shown the files' text."""
     skeptical: bool = True
-    max_iterations: int = Field(DEFAULT_ITERATIONS, ge=1, le=MOST_ITERATIONS)
+    max_iterations: int = Field(default=DEFAULT_ITERATIONS, ge=1, le=MOST_ITERATIONS)
     """The experiment's budget, under the name that Outcomes gives it."""
-    max_steps: int = Field(30, ge=1)
+    max_steps: int = Field(default=30, ge=1)
 
     @property
     def sees(self) -> frozenset[Sight]:
@@ -81,5 +81,5 @@ class Grader(ModelJudge):
 class Critic(Grader):
     """One call that grades the diff alone."""
 
-    evidence: Exhibits = Field(("diff",), min_length=1)
+    evidence: Exhibits = Field(default=("diff",), min_length=1)
     tools: bool = False

@@ -26,12 +26,12 @@ class Observed(Form):
 class Observer(ModelJudge):
     prompt_names: ClassVar[tuple[str, ...]] = ("observer_system", "observer_request")
 
-    evidence: Exhibits = Field(("transcript",), min_length=1)
+    evidence: Exhibits = Field(default=("transcript",), min_length=1)
     skeptical: bool = True
-    max_idle_turns: int = Field(8, ge=1)
+    max_idle_turns: int = Field(default=8, ge=1)
     """Hand control back after this many forced turns in a row with no tool use."""
-    check_ins: int = Field(3, ge=0, le=3)
-    check_in_seconds: float = Field(60, gt=0)
+    check_ins: int = Field(default=3, ge=0, le=3)
+    check_in_seconds: float = Field(default=60, gt=0)
     """How long to wait for background commands before each check-in."""
 
     @property

@@ -27,7 +27,7 @@ class Proof(Form):
     id: str
     reason: str
     met: bool
-    observation: str = Field("", description="The id of the probe that shows it.")
+    observation: str = Field(default="", description="The id of the probe that shows it.")
 
 
 class Proofs(Form):
@@ -45,7 +45,7 @@ class Probe:
 class Prover(ModelJudge):
     prompt_names: ClassVar[tuple[str, ...]] = ("prover_system", "prover_request", "verdict_reminder")
 
-    max_steps: int = Field(30, ge=1)
+    max_steps: int = Field(default=30, ge=1)
 
     @property
     def sees(self) -> frozenset[Sight]:

@@ -22,10 +22,10 @@ class SelfEval(ModelJudge):
     """When false the definitions stay, and every call but `update_goal` is refused."""
     context: Literal["shared", "fresh"] = "shared"
     """`fresh` gives the same audit to a new context that reads the transcript."""
-    token_budget: int | None = Field(None, ge=1)
+    token_budget: int | None = Field(default=None, ge=1)
     pause_requested: bool = False
     """Whether the goals ask for a pause, without which `paused` is refused."""
-    max_steps: int = Field(30, ge=1)
+    max_steps: int = Field(default=30, ge=1)
 
     @model_validator(mode="after")
     def _is_the_agent(self) -> Self:
