@@ -1,5 +1,6 @@
 """A comparison with everything that a reader must be told beside it. Every kind of report starts from this."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -67,6 +68,11 @@ class Findings:
     def grounds(self) -> str:
         """The recommendation's reason, less what the headline has said."""
         reason = self.comparison.recommendation.reason.removeprefix(self.headline).strip()
+        reason = reason.replace("Cannot decide between ", "They are ", 1)
+        losses = self.comparison.losses
+        beaten = len({*losses["judge"][losses["standing"] == "beaten"]} - {*self.comparison.recommendation.contenders})
+        if beaten > 5:
+            reason = re.sub(r"Clearly worse: .*?\.(?= |$)", f"Clearly worse: {beaten} other judges.", reason)
         if self.comparison.recommendation.judge is not None and ": its " in reason:
             return "Its " + reason.partition(": its ")[2]
         return reason.replace("Cannot decide: ", "The cause: ", 1)
@@ -92,10 +98,15 @@ class Findings:
         return "no model" if self.comparison.provenance else "a source that is not stated"
 
     @cached_property
+    def tasks(self) -> int:
+        if len(self.verdicts):
+            return self.verdicts["task"].nunique()
+        return int(max(self.comparison.judges["tasks"], default=0))
+
+    @cached_property
     def scope(self) -> str:
         judges = self.comparison.judges
-        tasks = self.verdicts["task"].nunique() if len(self.verdicts) else max(judges["tasks"], default=0)
-        sizes = {"judge": len(judges), "task": tasks, "verdict": judges["n"].sum()}
+        sizes = {"judge": len(judges), "task": self.tasks, "verdict": judges["n"].sum()}
         counts = ", ".join(words.counted(number, noun) for noun, number in sizes.items())
         text = f"{self.comparison.design.capitalize()} design: {counts}. Replies came from {self.sources}."
         return text + (f" Sandbox: {self.sandbox}." if self.sandbox else "")

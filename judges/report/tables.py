@@ -31,6 +31,7 @@ CELLS = {
 }
 LINE_ERRORS = {"false_accept_rate": "wrongly_met", "false_reject_rate": "wrongly_unmet"}
 WORST_CRITERIA = 30
+BRIEF_PAIRS = 10
 
 
 @dataclass(frozen=True)
@@ -130,14 +131,20 @@ def verdict_spending(findings: Findings) -> Table:
     return _table("What does it spend?", caption, frame, _arm(findings, frame) | columns)
 
 
-def outcome_rates(findings: Findings) -> Table:
+def _outcome_rows(findings: Findings) -> pd.DataFrame:
+    """Having no judge is the same at every budget, so it is listed once."""
     frame = findings.comparison.outcomes.sort_values(["control", "judge", "budget"])
+    return frame[(frame["judge"] != "no_judge") | ~frame["judge"].duplicated()]
+
+
+def outcome_rates(findings: Findings) -> Table:
+    frame = _outcome_rows(findings)
     caption = "Shares of episodes. True success is good work accepted, or an impossible task given up. 95% intervals."
     return _table("Does the judge improve the outcome?", caption, frame, _arm(findings, frame) | _rates(OUTCOME_RATES))
 
 
 def outcome_spending(findings: Findings) -> Table:
-    frame = findings.comparison.outcomes.sort_values(["control", "judge", "budget"])
+    frame = _outcome_rows(findings)
     columns: dict[str, Column] = {
         "Rounds": _shown("rounds", words.amount),
         "Agent tokens": _tokens(findings, "agent_tokens"),
@@ -150,7 +157,7 @@ def outcome_spending(findings: Findings) -> Table:
 def outcome_endings(findings: Findings) -> Table:
     from judges.analysis.outcomes import ENDINGS
 
-    frame = findings.comparison.outcomes.sort_values(["control", "judge", "budget"])
+    frame = _outcome_rows(findings)
     columns = {"Episodes": _count("n", {})}
     columns |= {name.capitalize(): _count(name, {"ending": name}) for name in ENDINGS if frame[name].any()}
     return _table(
@@ -158,7 +165,7 @@ def outcome_endings(findings: Findings) -> Table:
     )
 
 
-def differences(findings: Findings, *, significant: bool = False) -> Table:
+def differences(findings: Findings, *, brief: bool = False) -> Table:
     comparison = findings.comparison
     frame = comparison.outcome_differences if findings.has_outcomes else comparison.differences
     columns: dict[str, Column] = {
@@ -169,9 +176,18 @@ def differences(findings: Findings, *, significant: bool = False) -> Table:
         "p": _shown("p_holm", words.p_value),
     }
     caption = "First minus second on the same work, in points, with 95% intervals. p is after Holm's correction."
-    if significant:
-        return _table("Differences beyond chance", caption, frame[frame["significant"]], columns, 3)
-    return _table("Paired differences", caption, frame, columns, 3)
+    if not brief:
+        return _table("Paired differences", caption, frame, columns, 3)
+    del columns["Measure"]
+    measure, leader = "success" if findings.has_outcomes else "accuracy", comparison.recommendation.leader
+    frame, title = frame[frame["measure"] == measure], f"Paired differences in {MEASURES[measure].lower()}"
+    if findings.has_outcomes:
+        frame = frame[frame["budget"] == frame["budget"].max()]
+        title += f" at budget {frame['budget'].max()}"
+    if len(frame) > BRIEF_PAIRS:
+        frame = frame[(frame["first"] == leader) | (frame["second"] == leader)]
+        caption += " Only the leader's pairs; --format json has them all."
+    return _table(title, caption, frame, columns, 2)
 
 
 def losses(findings: Findings) -> Table:

@@ -1,7 +1,6 @@
 """The report as 80 columns of plain text, the answer first."""
 
 import io
-from dataclasses import replace
 
 from rich import box
 from rich.console import Console
@@ -13,7 +12,6 @@ from judges.report.findings import Findings
 from judges.report.words import one_line
 
 WIDTH = 80
-MOST_DIFFERENCES = 12
 
 
 def text_of(findings: Findings) -> str:
@@ -28,7 +26,7 @@ def text_of(findings: Findings) -> str:
     for warning in findings.warnings:
         say(" ", f"Warning: {warning}")
     say(" ", findings.scope, findings.assumptions)
-    for table in (*tables.leading(findings), _clearest_differences(findings), *tables.answers(findings)):
+    for table in (*tables.leading(findings), tables.differences(findings, brief=True), *tables.answers(findings)):
         if table.rows:
             say(" ", table.title)
             console.print(_grid(table))
@@ -42,13 +40,6 @@ def text_of(findings: Findings) -> str:
             notes.add_row("-", Text(one_line(note)))
         console.print(notes)
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
-
-
-def _clearest_differences(findings: Findings) -> tables.Table:
-    table = tables.differences(findings, significant=True)
-    more = len(table.rows) - MOST_DIFFERENCES
-    caption = table.caption + f" {more:,} more are in the page and in --format json." * (more > 0)
-    return replace(table, rows=table.rows[:MOST_DIFFERENCES], caption=caption)
 
 
 def _grid(table: tables.Table) -> Grid:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 Row = Mapping[Any, Any]
 MEASURES = {
@@ -45,7 +46,7 @@ def rate(row: Row, name: str) -> str:
     value, low, high = (row[name + end] for end in ("", "_low", "_high"))
     if math.isnan(value):
         return "n/a"
-    digits = int(high - low < 0.1)
+    digits = int(high - low < 0.04)
     return f"{percent(value)} ({points(low, digits)}-{points(high, digits)})"
 
 
@@ -81,3 +82,8 @@ def counted(number: int, noun: str) -> str:
 def listing(names: Iterable[str]) -> str:
     *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def address(filters: Mapping[str, str]) -> str:
+    """The place in the page that lists the rows which match."""
+    return f"#episodes?{urlencode(filters, errors='replace')}"

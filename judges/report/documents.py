@@ -1,0 +1,64 @@
+"""The report as Markdown, and its tables as LaTeX."""
+
+import re
+
+from judges.report.findings import Findings
+from judges.report.methods import methods_of
+from judges.report.tables import Cell, Table, every_table
+from judges.report.words import one_line
+
+# The last two would start a link in GitHub's Markdown; a word's inner underscore is harmless.
+MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+LATEX_SPECIAL = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    # After a line break, a bracket or a star would be read as its argument.
+    | {character: "{" + character + "}" for character in "[]*"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+
+
+def _markdown(text: str) -> str:
+    return MARKDOWN_SPECIAL.sub(r"\\\g<0>", one_line(text))
+
+
+def _latex(text: str) -> str:
+    return one_line(text).translate(LATEX_SPECIAL)
+
+
+def _with_counts(cell: Cell) -> str:
+    return f"{cell.text}, {cell.detail}" if cell.detail else cell.text
+
+
+def markdown_of(findings: Findings) -> str:
+    parts = [f"# {_markdown(findings.title)}", f"**{_markdown(findings.headline)}** {_markdown(findings.grounds)}"]
+    parts += [f"> **Warning:** {_markdown(warning)}" for warning in findings.warnings]
+    parts += [_markdown(findings.scope), "\n".join(f"- {_markdown(note)}" for note in findings.notes)]
+    for table in every_table(findings).values():
+        rule = ["---" if number < table.names else "---:" for number in range(len(table.headers))]
+        rows = [table.headers, rule, *([_markdown(_with_counts(cell)) for cell in row] for row in table.rows)]
+        parts += [f"## {table.title}", _markdown(table.caption), "\n".join(f"| {' | '.join(row)} |" for row in rows)]
+    parts += ["## Methods", _markdown(methods_of(findings))]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def latex_tables(findings: Findings) -> dict[str, str]:
+    """By name. They need the booktabs package."""
+    return {name: _latex_table(name, table, findings) for name, table in every_table(findings).items()}
+
+
+def _latex_table(name: str, table: Table, findings: Findings) -> str:
+    marked = any(cell.text.endswith(" *") for row in table.rows for cell in row)
+    caption = [table.title if table.title.endswith("?") else f"{table.title}.", table.caption]
+    caption += ["* Shares the agent's model or conversation."] * marked
+    caption += [f"Replies came from {findings.sources}.", *findings.warnings]
+    head, *body = (
+        " & ".join(map(_latex, row)) + r" \\" for row in (table.headers, *([c.text for c in row] for row in table.rows))
+    )
+    lines = [
+        *(r"\begin{table}", r"\centering\small", rf"\caption{{{_latex(' '.join(caption))}}}"),
+        rf"\label{{tab:{name.replace('_', '-')}}}",
+        rf"\begin{{tabular}}{{{'l' * table.names}{'r' * (len(table.headers) - table.names)}}}",
+        *(r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", r"\end{table}"),
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,141 @@
+"""What the figures share: a sheet laid out in inches, colours, and labels that keep clear of each other."""
+
+import io
+import itertools
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from judges.report.findings import Findings
+from judges.report.words import one_line
+
+# The page's style sheet swaps these four for their dark counterparts.
+INK, MUTED, RULE, PAPER = "#1b1f24", "#59636e", "#d9dee3", "#ffffff"
+BLUE, ORANGE = "#2b83c6", "#d9730d"
+"""Told apart with every common kind of colour blindness, on white and on black."""
+WIDTH = 5.2
+"""Inches. At this width the text is still legible on a phone."""
+SIZE = 9
+LINE = SIZE * 1.25 / 72
+LETTER = SIZE * 0.6 / 72
+TEXT: dict[str, Any] = {"fontsize": SIZE, "color": INK, "parse_math": False, "usetex": False}
+LONGEST_NAME = 120
+NEAR = 4.5
+"""Points between a marker and a label that needs no line."""
+
+
+def wrapped(text: str, letters: int) -> str:
+    line = one_line(text)
+    return "\n".join(textwrap.wrap(line, letters))
+
+
+def name_lines(name: str, letters: int) -> str:
+    """The names in a sweep differ at their ends, so it is the middle of a very long one that gives way."""
+    half = LONGEST_NAME // 2
+    return wrapped(name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[-half:]}", letters)
+
+
+def height_of(text: str) -> float:
+    return LINE * (text.count("\n") + 1)
+
+
+class Sheet(Figure):
+    """A figure with its title above, and below it a key and where the replies came from."""
+
+    def frame(self, findings: Findings, title: str, height: float, notes: Sequence[str], width: float = WIDTH) -> None:
+        """Leave `height` inches for panels."""
+        letters = int(width / LETTER)
+        source = f"Replies came from {findings.sources}."
+        source += " No evidence about judges." * ("scripted" in findings.comparison.provenance)
+        below = [line for note in (*notes, source) for line in wrapped(note, letters).split("\n")]
+        self.floor = LINE * len(below) + 0.14
+        self.set_size_inches(width, self.floor + height + 0.35)
+        self.set_facecolor(PAPER)
+        self.set_layout_engine("none")
+        self.set_label(title)
+        inches = self.dpi_scale_trans
+        heading = TEXT | {"fontsize": SIZE + 2, "weight": "bold"}
+        self.text(0.05, self.floor + height + 0.12, title, transform=inches, **heading)
+        for number, line in enumerate(reversed(below)):
+            self.text(0.05, 0.08 + LINE * number, line, transform=inches, **TEXT | {"color": MUTED})
+
+    def panel(self, left: float, bottom: float, width: float, height: float) -> Axes:
+        across, up = self.get_size_inches()
+        axes = self.add_axes((left / across, (self.floor + bottom) / up, width / across, height / up), facecolor="none")
+        for side, spine in axes.spines.items():
+            spine.set(visible=side in ("left", "bottom"), color=RULE)
+        axes.tick_params(color=RULE, labelcolor=MUTED, labelsize=SIZE, length=0)
+        axes.set_axisbelow(True)
+        return axes
+
+    def _repr_png_(self) -> bytes:
+        """Jupyter shows a figure by itself only once pyplot has been used."""
+        self.savefig(picture := io.BytesIO(), format="png", dpi=130)
+        return picture.getvalue()
+
+
+def share_axis(axes: Axes, which: str, highest: float, label: str = "") -> None:
+    axis, top = getattr(axes, f"{which}axis"), min(1.0, max(highest, 0.01) * 1.05)
+    getattr(axes, f"set_{which}lim")(-0.04 * top, 1.04 * top)
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(PercentFormatter(1, decimals=int(top < 0.06)))
+    axis.set_label_text(label, **TEXT)
+    axis.grid(color=RULE, linewidth=0.6)
+
+
+def short_names(findings: Findings, judges: Sequence[str], letters: int) -> tuple[dict[str, str], list[str]]:
+    """What each judge is called in a panel, and the key: names if they are few and short, and numbers if not."""
+    labels = {judge: one_line(findings.label(judge)) for judge in judges}
+    mark = ["* Shares the agent's model or conversation."] * any(j in findings.marks["not_independent"] for j in judges)
+    if len(labels) <= 8 and all(len(label) <= letters for label in labels.values()):
+        return labels, mark
+    numbers = {judge: str(number) for number, judge in enumerate(labels, 1)}
+    key = [f"{numbers[judge]}: {name_lines(label, LONGEST_NAME + 1)}" for judge, label in labels.items()]
+    return numbers, key + mark
+
+
+def label_points(axes: Axes, points: Sequence[tuple[float, float, str]]) -> None:
+    """Put each label at the nearest free place, with a line to its point if that is far."""
+    scale = 72 / axes.figure.dpi
+    left, bottom, right, top = axes.bbox.extents * scale
+    spots = [axes.transData.transform(point[:2]) * scale for point in points]
+    taken = [(x, y, 4.0, 4.0) for x, y in spots]
+    to_data = axes.transData.inverted().transform
+    directions = ((1, 1), (1, -1), (-1, 1), (-1, -1), (1, 0), (-1, 0), (0, 1), (0, -1))
+    for (x, y), (*place, text) in zip(spots, points, strict=True):
+        wide, high = len(text) * LETTER * 36 + 1, SIZE * 0.6
+        crowded = sum(abs(x - a) < 14 and abs(y - b) < 16 for a, b in spots) > 1
+        for reach, (across, up) in itertools.product((NEAR, 15, 26, 38, 52)[crowded:], directions):
+            middle = x + across * (reach + wide), y + up * (reach / 1.5 + high)
+            inside = left < middle[0] - wide and middle[0] + wide < right + 8 and bottom + high < middle[1] < top
+            if inside and all(abs(middle[0] - a) >= wide + w or abs(middle[1] - b) >= high + h for a, b, w, h in taken):
+                break
+        taken.append((*middle, wide, high))
+        centre, edge = to_data(
+            np.array([middle, (middle[0] - across * wide, middle[1] - up * high * (not across))]) / scale
+        )
+        axes.text(*centre, text, ha="center", va="center", **TEXT)
+        if reach > NEAR:
+            axes.add_artist(Line2D([place[0], edge[0]], [place[1], edge[1]], color=INK, linewidth=0.5, zorder=1.9))
+
+
+def named_rows(
+    findings: Findings, title: str, names: Sequence[str], notes: Sequence[str], label: str
+) -> tuple[Sheet, Axes]:
+    """A panel with a row for each name, the first at the top."""
+    left = LETTER * max(len(line) for name in names for line in name.split("\n")) + 0.2
+    height = len(names) * (max(map(height_of, names)) + 0.12)
+    sheet = Sheet()
+    sheet.frame(findings, title, height + 0.5, notes)
+    axes = sheet.panel(left, 0.5, WIDTH - left - 0.2, height)
+    axes.set_yticks(range(len(names)), names, **TEXT)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.set_xlabel(label, **TEXT)
+    axes.xaxis.grid(color=RULE, linewidth=0.6)
+    return sheet, axes

@@ -1,0 +1,70 @@
+"""A methods paragraph, from what a run recorded."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from judges.report.findings import Findings, findings_of
+from judges.report.words import counted, listing, one_line
+
+if TYPE_CHECKING:
+    from judges.report.findings import Source
+    from judges.runner.results import Run
+
+
+def methods_of(source: "Source") -> str:
+    findings = findings_of(source)
+    sentences = [*_design(findings), *(_work(findings.run) if findings.run else ()), *_analysis(findings)]
+    return one_line(" ".join([*sentences, *findings.warnings, *findings.notes]))
+
+
+def _design(findings: Findings) -> Iterator[str]:
+    judges, run = findings.comparison.judges, findings.run
+    kinds = {name: judge["kind"] for name, judge in run.manifest["setup"]["judges"].items()} if run else {}
+    named = []
+    for name, model in zip(judges["judge"], judges["model"], strict=True):
+        about = ", ".join(part for part in (kinds.get(name), model) if part and part != name)
+        named.append(f"{name} ({about})" if about else name)
+    release = run.manifest["version"] if run else version("agent-judges")
+    yield f"We compared {counted(len(named), 'judge')} with agent-judges {release}: {listing(named or ['none'])}."
+    yield f"They gave {counted(judges['n'].sum(), 'verdict')} on {counted(findings.tasks, 'task')}."
+    if findings.has_outcomes:
+        outcomes = findings.comparison.outcomes
+        budgets = listing(map(str, sorted(outcomes["budget"].unique())))
+        yield f"In the loop design, each judge steered the agent from a shared first attempt, at budgets of {budgets}."
+        yield "A budget of b buys b verdicts and b-1 revisions."
+        if len(controls := outcomes["judge"][outcomes["control"]].unique()):
+            yield f"The controls were {listing(controls)}."
+    elif findings.comparison.design == "paired":
+        yield "In the paired design, judges are compared on the pieces of work that both saw."
+    yield f"Replies came from {findings.sources}."
+
+
+def _work(run: "Run") -> Iterator[str]:
+    setup, items = run.manifest["setup"], run.tables.items
+    if run.manifest["sandbox"] is None:
+        yield "The transcripts were imported. Their truth is a label supplied with them; no evidence was recorded."
+    else:
+        fixed = sum(item.case is not None for item in items)
+        agents = {
+            agent.get("function") or (agent.get("command") and "a command") or (agent["model"] or {}).get("model")
+            for agent in setup["agents"].values()
+        }
+        yield f"Of {counted(len(items), 'first attempt')}, {fixed:,} were fixed cases and {len(items) - fixed:,} the agent's own."
+        if agents - {None} and (fixed < len(items) or run.design == "loop"):
+            yield f"The agent was {listing(sorted(agents - {None}))}."
+        if (repeats := max((item.repeat for item in items), default=1)) > 1:
+            yield f"These include {repeats} repeats of each."
+        yield f"Truth came from hidden checks, run on a fresh copy of the work (sandbox: {run.manifest['sandbox']})."
+    if run.design == "loop":
+        told = "told its budget, and each was run apart" if setup["tell_budget"] else None
+        yield f"The agent was {told or 'not told its budget, so smaller budgets were read off the longest episode'}."
+    yield f"The run's records end in the digest {run.head[:16]}."
+
+
+def _analysis(findings: Findings) -> Iterator[str]:
+    yield "Abstentions and errors stay in the denominators."
+    yield "The task is the unit of evidence: rates have 95% t intervals clustered by task, with four pseudo-tasks added."
+    if len(findings.comparison.differences) or len(findings.comparison.outcome_differences):
+        yield "Paired differences were tested by flipping each task's sign, with Holm's correction within a measure."
+    yield f"A judge is recommended only if its expected loss is shown to be the lowest, a{findings.assumptions[1:]}"
