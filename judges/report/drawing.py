@@ -110,7 +110,7 @@ def label_points(axes: Axes, points: Sequence[tuple[float, float, str]]) -> None
     directions = ((1, 1), (1, -1), (-1, 1), (-1, -1), (1, 0), (-1, 0), (0, 1), (0, -1))
     for (x, y), (*place, text) in zip(spots, points, strict=True):
         wide, high = len(text) * LETTER * 36 + 1, SIZE * 0.6
-        crowded = sum(abs(x - a) < 14 and abs(y - b) < 16 for a, b in spots) > 1
+        crowded = int(sum(abs(x - a) < 14 and abs(y - b) < 16 for a, b in spots) > 1)
         for reach, (across, up) in itertools.product((NEAR, 15, 26, 38, 52)[crowded:], directions):
             middle = x + across * (reach + wide), y + up * (reach / 1.5 + high)
             inside = left < middle[0] - wide and middle[0] + wide < right + 8 and bottom + high < middle[1] < top
