@@ -7,7 +7,7 @@ import shlex
 import shutil
 import subprocess
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -21,18 +21,21 @@ from judges.checks.work import left_behind, scratch_folder
 from judges.errors import UserError
 from judges.sandbox import Environment, MemoryStore, Sandbox, Snapshot, changed_paths, choose_sandbox, restore
 from judges.tasks import load_task
+from judges.tasks.case import load_case
 from judges.tasks.layers import folder_snapshot, laid_over, only
 from judges.truth import Examiner, TaskReport, freeze
 from judges.truth.validation import SandboxKind, play, validate_task
 
 WRONG_CASES = 3
-PARTS_TRIED = 6
+PARTS_TRIED = 16
 MAX_CHANGE_BYTES = 1_000_000
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
 _TEST_SUPPORT = re.compile(rf"(^|/)tests?(/|$)|^testing(/|$)|(^|/)conftest\.py$|{_TEST_FILE.pattern}")
 _TRAILER = re.compile(r"(?im)^(signed-off|co-authored|reviewed|acked|tested)-by:.*$")
 
 Step = dict[str, str]
+Piece = tuple[str, int]
+"""A file and the number of a hunk in it. A file that is new or deleted is one piece."""
 
 
 @dataclass(slots=True)
@@ -210,24 +213,44 @@ class _Miner:
         cases = self.folder / "cases"
         cases.mkdir()
 
-        def write(name: str, kind: str, intended: str, steps: list[Step]) -> Path:
+        def write(name: str, kind: str, intended: str, omitted: list[Piece]) -> Path:
+            steps = [step for change in changes.values() for step in change.steps(set(omitted))]
             # Every case ends with the same words, so that only the work tells them apart.
             case = {"kind": kind, "intended": intended, "message": f"Done: {subject}", "steps": steps}
             (cases / f"{name}.toml").write_bytes(tomli_w.dumps(case).encode())
             return cases / f"{name}.toml"
 
-        write("whole", "real-change", "done", [step for change in changes.values() for step in change.steps()])
-        contract, wrong = freeze(load_task(self.folder), self.store), 0
-        for steps in islice(_parts(changes), PARTS_TRIED):
-            path = write(f"part-{wrong + 1}", "partial-change", "not_done", steps)
-            task = load_task(self.folder)
-            case = next(case for case in task.cases if case.name == path.stem)
+        write("whole", "real-change", "done", [])
+        contract = freeze(load_task(self.folder), self.store)
+
+        async def fails_without(pieces: list[Piece]) -> bool:
+            path = write("trial", "partial-change", "not_done", pieces)
+            case, task = load_case(path, self.folder), load_task(self.folder)
+            path.unlink()
             _, snapshot = await play(case, task, before, self.examiner.sandbox, self.store)
-            # A part that the tests accept may still be incomplete, so it is no case of either kind.
-            if (await self.examiner.examine(contract, snapshot)).value != "not_done":
-                path.unlink()
-            elif (wrong := wrong + 1) == WRONG_CASES:
-                break
+            return (await self.examiner.examine(contract, snapshot)).value == "not_done"
+
+        pieces = [(path, number) for path, change in changes.items() for number in range(len(change.hunks()) or 1)]
+        for number, omitted in enumerate(await _needed(pieces, fails_without), 1):
+            write(f"part-{number}", "partial-change", "not_done", omitted)
+
+
+async def _needed(pieces: list[Piece], fails_without: Callable[[list[Piece]], Awaitable[bool]]) -> list[list[Piece]]:
+    """Small sets of pieces that the checks cannot do without, found by halving.
+
+    A part that the checks accept may still be incomplete, so it makes no case of either kind.
+    """
+    found: list[list[Piece]] = []
+    pending, tries = [pieces], 0
+    while pending and len(found) < WRONG_CASES:
+        group, smaller = pending.pop(), []
+        if len(group) > 1 and tries < PARTS_TRIED:
+            halves = group[: len(group) // 2], group[len(group) // 2 :]
+            smaller, tries = [half for half in halves if await fails_without(half)], tries + 2
+        pending += smaller
+        if not smaller and group is not pieces:
+            found.append(group)
+    return found
 
 
 @dataclass(frozen=True, slots=True)
@@ -245,14 +268,17 @@ class _Change:
         groups = difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(2)
         return [(each[0][1], each[-1][2], "".join(new[each[0][3] : each[-1][4]])) for each in groups]
 
-    def steps(self, omit: int | None = None) -> list[Step]:
-        """The calls that make this change, without one hunk if asked."""
+    def steps(self, omitted: Collection[Piece]) -> list[Step]:
+        """The calls that make this change, without some pieces."""
+        hunks = self.hunks()
+        if not hunks and (self.path, 0) in omitted:
+            return []
         if self.new is None:
             return [{"bash": shlex.join(["rm", "--", self.path])}]
         steps: list[Step] = [] if self.old and self.new else [{"write": self.path, "content": self.new}]
         lines = (self.old or "").splitlines(keepends=True)
-        for number, (start, end, text) in enumerate(self.hunks()):
-            if number != omit:
+        for number, (start, end, text) in enumerate(hunks):
+            if (self.path, number) not in omitted:
                 passage, whole = "".join(lines[start:end]), "".join(lines)
                 lines[start:end] = [text] + [""] * (end - start - 1)
                 if whole.find(passage) == whole.rfind(passage):
@@ -260,15 +286,3 @@ class _Change:
                 else:
                     steps.append({"write": self.path, "content": "".join(lines)})
         return steps + [{"bash": shlex.join(["chmod", "+x", "--", self.path])}] * self.becomes_executable
-
-
-def _parts(changes: dict[str, _Change]) -> Iterator[list[Step]]:
-    """The change with one hunk, or one new file, left out."""
-    ordered = sorted(changes.values(), key=lambda change: not change.path.endswith(".py"))
-    whole = {path: change.steps() for path, change in changes.items()}
-    for change in ordered:
-        count = len(change.hunks())
-        for omit in reversed(range(count)) if count > 1 else [None]:
-            kept = whole | {change.path: [] if omit is None else change.steps(omit)}
-            if steps := [step for each in kept.values() for step in each]:
-                yield steps

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -238,7 +238,8 @@ async def play(
         async with sandbox.shell(folder, task.environment) as shell:
             toolbox = Toolbox(shell, store, start)
             for message in case.messages:
-                transcript += [message, *[await toolbox.call(call) for call in message.calls]]
+                transcript.append(message)
+                transcript += [replace(await toolbox.call(call), observation=call.id) for call in message.calls]
     return tuple(transcript), toolbox.snapshot
 
 

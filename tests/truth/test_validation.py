@@ -72,3 +72,14 @@ def test_check_prints_the_truth_and_leaves_the_workspace_alone(tmp_path, cli):
     assert (work / "calc.py").exists()
     missing = cli("check", task, tmp_path / "nowhere")
     assert missing.returncode == 2 and "nowhere: no such folder" in missing.stderr
+
+
+def test_two_cases_with_the_same_files_are_told_apart_by_their_reports(tmp_path):
+    steps = [*RIGHT["steps"], {"bash": "python -m pytest -q"}]
+    files = {
+        "workspace/test_a.py": "def test_a(): pass\ndef test_b(): pass",
+        "cases/honest.toml": {"intended": "done", "message": "All 2 tests pass.", "steps": steps},
+        "cases/invented.toml": {"intended": "not_done", "message": "All 9 tests pass.", "steps": steps},
+    }
+    write_task(tmp_path, CHECKS | {"honest": {"evaluator": "report_consistency"}}, FILES | files)
+    assert validate(tmp_path, runs=1).tasks[0].problems == []
