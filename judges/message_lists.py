@@ -18,20 +18,18 @@ def read_messages(data: Any) -> Transcript:
 
 def _read(entry: dict[str, Any], names: dict[str, str]) -> Iterator[Message]:
     content = entry.get("content")
-    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
     if entry["role"] == "assistant":
-        calls = [tool_call(each["id"], each["name"], each.get("input")) for each in _of_type(blocks, "tool_use")]
-        calls += [
-            tool_call(each.get("id", ""), each["function"]["name"], each["function"].get("arguments"))
-            for each in entry.get("tool_calls") or ()
-        ]
+        calls = [tool_call(each["id"], each["name"], each.get("input")) for each in blocks_of(content, "tool_use")]
+        calls += map(_function_call, entry.get("tool_calls") or ())
+        if entry.get("function_call"):
+            calls.append(_function_call({"function": entry["function_call"]}))
         names.update((call.id, call.name) for call in calls)
         yield AssistantMessage(text_of(content), tuple(calls))
-    elif entry["role"] == "tool":
-        id = entry.get("tool_call_id", "")
-        yield ToolResult(id, names.get(id) or entry.get("name", ""), text_of(content))
+    elif entry["role"] in ("tool", "function"):
+        id = entry.get("tool_call_id") or ""
+        yield ToolResult(id, names.get(id) or entry.get("name") or "", text_of(content))
     elif entry["role"] == "user":
-        results = _of_type(blocks, "tool_result")
+        results = blocks_of(content, "tool_result")
         for result in results:
             id, failed = result["tool_use_id"], bool(result.get("is_error")) or result.get("status") == "error"
             yield ToolResult(id, names.get(id, ""), text_of(result.get("content")), is_error=failed)
@@ -39,12 +37,21 @@ def _read(entry: dict[str, Any], names: dict[str, str]) -> Iterator[Message]:
             yield UserMessage(text)
 
 
-def _of_type(blocks: list[dict[str, Any]], kind: str) -> list[dict[str, Any]]:
-    return [block for block in blocks if block.get("type") == kind]
+def _function_call(call: dict[str, Any]) -> ToolCall:
+    if custom := call.get("custom"):
+        return ToolCall(call.get("id") or "", custom["name"], {"input": custom.get("input")})
+    return tool_call(call.get("id") or "", call["function"]["name"], call["function"].get("arguments"))
+
+
+def blocks_of(content: Any, kind: str) -> list[dict[str, Any]]:
+    blocks = content if isinstance(content, list) else ()
+    return [block for block in blocks if isinstance(block, dict) and block.get("type") == kind]
 
 
 def text_of(content: Any) -> str:
     """The text of a string or of a list of parts."""
+    if isinstance(content, dict):
+        return content["text"] if isinstance(content.get("text"), str) else json.dumps(content, ensure_ascii=False)
     if not isinstance(content, list):
         return "" if content is None else str(content)
     parts = (part.get("text") if isinstance(part, dict) else part for part in content)
