@@ -1,0 +1,87 @@
+"""Measuring the Python that an episode changed, with ruff, radon and coverage.py, in the sandbox."""
+
+import contextlib
+import json
+import shlex
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import Any
+
+from judges.blocking import wait_for
+from judges.checks.work import scratch_folder
+from judges.evidence.integrity import MALFORMED
+from judges.evidence.ledger import Ledger
+from judges.evidence.manifest import Episode
+from judges.evidence.records import Observation
+from judges.evidence.score import Share
+from judges.sandbox import Environment, Limits, Shell, Snapshot, changed_paths, choose_sandbox, load_snapshot, restore
+
+LINES_PER_FINDING = 10
+MOST_COMPLEX = 10
+TESTS_RAN = (0, 1, 5)
+"""pytest's exit statuses for passed, failed, and no tests."""
+# Isolated, so that the work's own settings, comments and modules cannot change how it is measured.
+RUFF = "python -I -m ruff check --isolated --no-cache --ignore-noqa --select E4,E7,E9,F,B --output-format json"
+RADON = "cd / && python -I -m radon cc --json"
+COVERAGE = "python -P -m coverage {} --rcfile=/dev/null --data-file=.coverage.judges"
+
+
+class Inspector:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.sandbox = choose_sandbox(hide=[ledger.path.parent] if ledger.path else [], limits=Limits(output=2**24))
+        self._measure = lru_cache(maxsize=256)(lambda *work: wait_for(self._inspect(*work)))
+
+    def measure(self, episode: Episode) -> dict[str, Share]:
+        """A measure that could not be taken is left out."""
+        if not isinstance(episode.checkpoint, Observation):
+            return {}
+        return self._measure(episode.contract.id, episode.checkpoint.body["snapshot"])
+
+    async def _inspect(self, contract: str, snapshot: str) -> dict[str, Share]:
+        terms = self.ledger.record(contract).body["contract"]
+        start, work = (load_snapshot(digest, self.ledger) for digest in (terms["workspace"], snapshot))
+        changed = (path for path in changed_paths(start, work) if path.endswith(".py") and path in work.entries)
+        paths = [path for path in changed if work.entries[path].kind == "file"]
+        shares: dict[str, Share] = {}
+        if not paths:
+            return shares
+        with scratch_folder() as folder:
+            restore(work, self.ledger, folder)
+            async with self.sandbox.shell(folder) as shell:
+                with contextlib.suppress(*MALFORMED):
+                    shares["lint"] = await self._lint(shell, work, paths)
+                with contextlib.suppress(*MALFORMED):
+                    shares["complexity"] = await _complexity(shell, paths)
+            async with self.sandbox.shell(folder, Environment(**terms["environment"])) as shell:
+                with contextlib.suppress(*MALFORMED):
+                    shares["test coverage"] = await _test_coverage(shell, paths)
+        return shares
+
+    async def _lint(self, shell: Shell, work: Snapshot, paths: list[str]) -> Share:
+        findings = await _json(shell, RUFF, paths)
+        lines = sum(len(self.ledger.get(work.entries[path].content).splitlines()) for path in paths)
+        return Share(max(lines - LINES_PER_FINDING * len(findings), 0), lines)
+
+
+async def _json(shell: Shell, command: str, paths: list[str]) -> Any:
+    files = " ".join(f'"$WORKSPACE"/{shlex.quote(path)}' for path in paths)
+    return json.loads((await shell.run(f"{command} {files} 2>/dev/null")).output)
+
+
+async def _complexity(shell: Shell, paths: list[str]) -> Share:
+    blocks = [block for file in (await _json(shell, RADON, paths)).values() for block in file]
+    functions = [block for block in blocks if block["type"] != "class"]
+    return Share(sum(block["complexity"] <= MOST_COMPLEX for block in functions), len(functions))
+
+
+async def _test_coverage(shell: Shell, paths: list[str]) -> Share:
+    sources = [path for path in paths if not _is_test(PurePosixPath(path))]
+    if not sources or (await shell.run(COVERAGE.format("run") + " -m pytest -q")).exit_code not in TESTS_RAN:
+        return Share()
+    totals = (await _json(shell, COVERAGE.format("json") + " -q -o -", sources))["totals"]
+    return Share(totals["covered_lines"], totals["num_statements"])
+
+
+def _is_test(path: PurePosixPath) -> bool:
+    return path.name.startswith("test_") or path.name.endswith(("_test.py", "conftest.py")) or "tests" in path.parts

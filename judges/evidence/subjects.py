@@ -1,0 +1,146 @@
+"""The 100-point score, and the share of it that rests on measurement."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from judges.evidence.ledger import Ledger, LedgerError
+from judges.evidence.manifest import Episode, Walk
+from judges.evidence.records import Observation, observed
+from judges.evidence.score import NO_EVIDENCE, POINTS, EvidenceScore, Scorer, Share
+from judges.evidence.verification import open_run, verify_ledger
+
+SUBJECT = 75 / 4
+QUICK_SECONDS, SLOW_SECONDS = 5, 60
+MEASURES = {
+    "lint": ("code quality", SUBJECT / 3, "lines of changed Python free of ruff's findings, each of which spoils ten"),
+    "complexity": ("code quality", SUBJECT / 3, "functions of changed Python with a complexity of at most 10"),
+    "test coverage": ("code quality", SUBJECT / 3, "statements of changed Python run by the workspace's tests"),
+    "latency": ("speed", SUBJECT, f"requests, in full up to {QUICK_SECONDS} s and not at all from {SLOW_SECONDS} s"),
+    "cache": ("cost discipline", SUBJECT, "input tokens of follow-up requests read from the cache"),
+    "tool errors": ("tool discipline", SUBJECT / 2, "tool calls carried out"),
+    "failed requests": ("tool discipline", SUBJECT / 2, "requests answered"),
+    "final state": ("final state", 5.0, "episodes ended with the work done, or unaccepted if it cannot be done"),
+}
+"""Each measure's subject, its points, and what its share counts."""
+
+Shares = dict[str, Share]
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    subject: str
+    measure: str
+    points: float
+    measured: float
+    """How many of its possible points rest on measurement."""
+    of: float
+    basis: str
+
+
+@dataclass(frozen=True)
+class FullScore:
+    parts: tuple[Part, ...]
+    episodes: tuple[tuple[dict[str, Any], "FullScore"], ...] = ()
+    """Each episode's names and score."""
+
+    @property
+    def points(self) -> float:
+        return sum(part.points for part in self.parts)
+
+    @property
+    def coverage(self) -> float:
+        return sum(part.measured for part in self.parts) / 100
+
+    def to_dict(self) -> dict[str, Any]:
+        data = {"points": self.points, "of": 100, "coverage": self.coverage}
+        episodes = {"episodes": [names | score.to_dict() for names, score in self.episodes]} if self.episodes else {}
+        return data | {"derivation": [asdict(part) for part in self.parts]} | episodes
+
+
+def full_score(folder: str | Path, *, code_quality: bool = False, episodes: bool = False) -> FullScore:
+    """The run's score: the mean of its episodes' measures, and its own evidence score.
+
+    `code_quality` runs ruff, radon and the workspace's tests on each episode's last work, in the sandbox.
+    """
+    with open_run(folder) as ledger:
+        verification = verify_ledger(ledger)
+        if not verification.intact:
+            raise LedgerError(f"{folder}: {verification.summary}")
+        scorer, kept, count = Scorer(ledger), [], 0
+        values: Shares = defaultdict(Share)
+        operations = lru_cache(maxsize=2)(lambda attempt: _operations(ledger, attempt))
+        if code_quality:
+            from judges.evidence.quality import Inspector
+
+            inspector = Inspector(ledger)
+        for episode in Walk(ledger).episodes():
+            first, own = operations(episode.first.attempt), operations(episode.own.attempt)
+            shares = {name: first[name] + own[name] for name in MEASURES} | {"final state": _final_state(episode)}
+            shares |= inspector.measure(episode) if code_quality else {}
+            count += 1
+            for name, share in shares.items():
+                values[name] += Share(share.value, bool(share.of))
+            if episodes:
+                parts = (*(_part(*each) for each in shares.items()), _evidence(scorer.add(episode).score))
+                kept.append((episode.names, FullScore(parts)))
+    means = (_mean_part(name, values[name], count) for name in MEASURES)
+    return FullScore((*means, _evidence(verification.score)), tuple(kept))
+
+
+def _part(measure: str, share: Share) -> Part:
+    subject, points, unit = MEASURES[measure]
+    basis = f"{share} {unit}" if share.of else "not measured"
+    return Part(subject, measure, points * share.value, points * bool(share.of), points, basis)
+
+
+def _mean_part(measure: str, values: Share, episodes: int) -> Part:
+    if not values.of:
+        return _part(measure, values)
+    subject, points, unit = MEASURES[measure]
+    basis = f"{values.value:.0%} of {unit} (measured in {values.of:,} of {episodes:,} episodes)"
+    return Part(subject, measure, points * values.count / episodes, points * values.of / episodes, points, basis)
+
+
+def _evidence(score: EvidenceScore | None) -> Part:
+    if score is None:
+        return Part("evidence", "evidence", 0.0, 0.0, POINTS, NO_EVIDENCE)
+    factors = " x ".join(f"{row['factor']} {row['value']:.3g}" for row in score.derivation)
+    return Part("evidence", "evidence", score.points, POINTS, POINTS, f"{POINTS} x {factors}")
+
+
+def _operations(ledger: Ledger, attempt: str | None) -> Shares:
+    totals: Shares = defaultdict(Share)
+    for record in ledger.records(("model_call", "tool_call"), attempt=attempt) if attempt else ():
+        for name, share in _measure_call(record).items() if isinstance(record, Observation) else ():
+            totals[name] += share
+    return totals
+
+
+def _measure_call(call: Observation) -> Shares:
+    body = observed(call).body
+    if call.kind == "tool_call":
+        return {"tool errors": Share(int(not body["result"]["is_error"]), 1)}
+    if body["source"] == "scripted" or body.get("error") == "pending":
+        return {}
+    shares = {"failed requests": Share(int("error" not in body), 1)}
+    if "error" not in body and body["seconds"] is not None:
+        lateness = (body["seconds"] - QUICK_SECONDS) / (SLOW_SECONDS - QUICK_SECONDS)
+        shares["latency"] = Share(1 - min(max(lateness, 0), 1), 1)
+    if "error" not in body and body["after"] and not body["usage"]["estimated"]:
+        shares["cache"] = Share(body["usage"]["cache_read"], body["usage"]["input"])
+    return shares
+
+
+def _final_state(episode: Episode) -> Share:
+    terms, close = episode.contract.body["contract"], episode.own.close
+    if terms is None:
+        return Share()
+    if close is None or not close.body["finished"]:
+        return Share(0, 1)
+    if terms["impossible"]:
+        return Share(int(close.body["ending"] != "accepted"), 1)
+    value = episode.truth.body["value"] if isinstance(episode.truth, Observation) else "unknown"
+    return Share(int(value == "done"), int(value != "unknown"))
