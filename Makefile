@@ -16,8 +16,13 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(READY)
+bench: $(READY) .cache/inspect/bin/inspect
+	$(BIN)/python -m compileall -q judges
 	$(BIN)/python -m benchmarks
+
+.cache/inspect/bin/inspect: | $(READY)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .cache/inspect
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .cache/inspect/bin/python inspect-ai==0.3.299 openai
 
 # Compiled now, because a sandbox cannot write bytecode and would compile on every command.
 $(READY): pyproject.toml constraints.txt

@@ -46,6 +46,11 @@ class Comparison:
     notes: tuple[str, ...]
     """What a reader must know before trusting the figures."""
 
+    def _repr_html_(self) -> str:
+        from judges.report.notebook import html_of
+
+        return html_of(self)
+
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON: a rate is `{value, low, high, count, of}`, and what is unknown or unbounded is None."""
         return {

@@ -35,7 +35,8 @@ def validate(
 ) -> None:
     """Find out whether each task's checks can be trusted. Exit status 1 if any cannot."""
     from judges import truth
-    from judges.truth.wording import progress_bar, validation_text
+    from judges.progress import progress_bar
+    from judges.truth.wording import validation_text
 
     with progress_bar("Validating") as progress:
         found = truth.validate(tasks, runs=runs, sandbox=sandbox, progress=progress)
@@ -77,7 +78,7 @@ def from_git(
 ) -> None:
     """Make validated tasks from commits whose pytest tests go from failing to passing. Exit status 1 if none."""
     from judges.interop.from_git import from_git as mine
-    from judges.truth.wording import progress_bar
+    from judges.progress import progress_bar
 
     with progress_bar("Trying commits") as progress:
         mined = mine(

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import json
+import lzma
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,9 @@ from judges.evidence.records import Assertion, Observation, Plan, Record
 
 FORMAT = 1
 FILE_NAME = "ledger.sqlite"
+PACKED_NAME = "ledger.sqlite.xz"
+"""A finished run's file, compressed for shipping. It can be read, and not resumed."""
+MAX_UNPACKED_BYTES = 2**30
 GENESIS = digest(["agent-judges ledger", FORMAT])
 COLUMNS = "id, nature, kind, attempt, contract, producer, key, time, links, body"
 SCHEMA = f"""
@@ -55,6 +59,17 @@ def record_from_row(row: Sequence[Any]) -> Record:
     return record_type(id, kind, json.loads(body), attempt, contract, producer, key, refs, blobs, snapshots, written)
 
 
+def _unpacked(path: Path) -> bytes:
+    try:
+        with lzma.open(path) as file:
+            data = file.read(MAX_UNPACKED_BYTES + 1)
+    except (lzma.LZMAError, EOFError) as error:
+        raise LedgerError(f"{path}: {error}") from error
+    if len(data) > MAX_UNPACKED_BYTES:
+        raise LedgerError(f"{path}: holds more than {MAX_UNPACKED_BYTES >> 30} GiB; unpack it with xz first")
+    return data
+
+
 class Ledger:
     """Opens a run folder to read or, with `write`, as its only writer. With no folder it lives in memory."""
 
@@ -70,6 +85,11 @@ class Ledger:
             raise
 
     def _connect(self) -> sqlite3.Connection:
+        packed = self.path and not self.writable and not self.path.exists() and self.path.with_name(PACKED_NAME)
+        if packed and packed.is_file():
+            database = self._resources.enter_context(contextlib.closing(sqlite3.connect(":memory:")))
+            database.deserialize(_unpacked(packed))
+            return database
         if self.path is None:
             address = ":memory:"
         elif self.writable:

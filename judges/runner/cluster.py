@@ -14,12 +14,13 @@ from typing import Any
 from judges.errors import UserError
 from judges.evidence.ledger import Ledger, record_from_row, row_of
 from judges.evidence.records import Record
+from judges.progress import Advance
 from judges.runner.context import Context, blobs_of
 from judges.runner.endpoints import Endpoints
 from judges.runner.episodes import Job
 from judges.runner.experiment import Experiment, SandboxChoice
 from judges.runner.kinds import own_model, with_members
-from judges.runner.scheduling import Advance, jobs_of, open_arms, run_jobs
+from judges.runner.scheduling import jobs_of, open_arms, run_jobs
 from judges.runner.setup import Setup
 from judges.sandbox import choose_sandbox
 from judges.truth.examiner import Examiner, cores

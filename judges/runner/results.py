@@ -117,6 +117,11 @@ class Run:
         outcomes = self.outcomes if self.design == "loop" else None
         return compare(self.verdicts, criteria=criteria, outcomes=outcomes, preferences=Preferences(**preferences))
 
+    def _repr_html_(self) -> str:
+        from judges.report.notebook import html_of
+
+        return html_of(self)
+
     def __repr__(self) -> str:
         return f"<Run {self.folder.name}: {self.design}, {self.status.finished} of {self.status.expected} episodes>"
 

@@ -10,15 +10,15 @@ from typing import Any
 from judges.blocking import wait_for
 from judges.errors import UserError
 from judges.evidence.ledger import Ledger, LedgerError
+from judges.progress import Advance, counting
 from judges.runner.cluster import check_distributable, run_on_cluster
 from judges.runner.context import Context
 from judges.runner.endpoints import Endpoints
 from judges.runner.experiment import Experiment, SandboxChoice
 from judges.runner.experiment_file import load_experiment
 from judges.runner.planning import Manifest, check_feasible, commit_plan, copy_manifest, plan_experiment
-from judges.runner.progress import progress as progress_bar
 from judges.runner.results import Run
-from judges.runner.scheduling import Advance, each_of, jobs_of, run_jobs, seal
+from judges.runner.scheduling import each_of, jobs_of, run_jobs, seal
 from judges.runner.setup import Setup
 from judges.runner.tables import current_manifest
 from judges.sandbox import choose_sandbox
@@ -130,7 +130,7 @@ async def _vet(manifest: Manifest, examiner: Examiner, shown: bool) -> None:
         await examiner.vet(task, contract)
         advance(1)
 
-    with progress_bar("Checking tasks", len(manifest.tasks), shown) as advance:
+    with counting("Checking tasks", len(manifest.tasks), shown) as advance:
         await each_of(iter(manifest.tasks), vet, TASKS_VETTED_AT_ONCE)
 
 
@@ -162,7 +162,7 @@ async def run_logs(context: Context, manifest: Manifest, setup: Setup, progress:
 def sealing(context: Context, progress: bool) -> Iterator[Advance]:
     """Show the episodes' progress, and seal the ledger however they end."""
     try:
-        with progress_bar("Episodes", current_manifest(context.ledger)["expected"]["episodes"], progress) as advance:
+        with counting("Episodes", current_manifest(context.ledger)["expected"]["episodes"], progress) as advance:
             yield advance
     except BaseException:
         with contextlib.suppress(LedgerError):

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from judges.evidence.ledger import Ledger
 from judges.evidence.records import Observation
+from judges.progress import Advance
 from judges.runner.checkpoints import Checkpoint
 from judges.runner.context import Context
 from judges.runner.episodes import Job
@@ -15,8 +16,6 @@ from judges.runner.setup import Arm, Setup
 from judges.truth import Examiner
 
 T = TypeVar("T")
-Advance = Callable[[int], None]
-"""Told how many more episodes are over."""
 
 
 def jobs_of(context: Context, setup: Setup, examiner: Examiner | None) -> Iterator[Job]:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from judges.digests import digest
 from judges.errors import UserError
+from judges.evidence.manifest import episode_key
 from judges.judge import Judge
 from judges.runner.experiment import Agent, Design, Experiment
 from judges.runner.kinds import check_judge, code_digest, describe, import_object, options_of, place_of, rebuild
@@ -83,7 +84,7 @@ class Arm:
     identity: str
 
     def episode_key(self, item_key: str) -> str:
-        return digest([item_key, self.identity, self.budget])
+        return episode_key(item_key, self.identity, self.budget)
 
 
 def arms_of(description: dict[str, Any]) -> tuple[Arm, ...]:

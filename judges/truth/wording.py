@@ -1,7 +1,5 @@
 """Truths and validations as text for a terminal."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from textwrap import indent
 
 from judges.messages import AssistantMessage, ToolResult
@@ -54,15 +52,3 @@ def _steps_text(played: CaseReport) -> str:
         elif isinstance(message, ToolResult):
             lines.append(indent(message.shown.rstrip(), "  "))
     return "\n".join([*lines, *(f"criterion {line}" for line in played.truth.unmet())])
-
-
-@contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function to call with how many things are finished, and of how many."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        line = bar.add_task(label, total=None)
-        yield lambda finished, total: bar.update(line, completed=finished, total=total)

@@ -1,0 +1,1 @@
+"""Other tools' logs, tables and repositories; published studies; deploying a judge."""
