@@ -26,8 +26,8 @@ LINE = SIZE * 1.25 / 72
 LETTER = SIZE * 0.6 / 72
 TEXT: dict[str, Any] = {"fontsize": SIZE, "color": INK, "parse_math": False, "usetex": False}
 LONGEST_NAME = 120
-NEAR = 4.5
-"""Points between a marker and a label that needs no line."""
+REACHES = (4.5, 13, 22, 31, 40, 49, 58, 67, 76, 85)
+"""Points between a marker and its label. The nearest needs no line."""
 
 
 def wrapped(text: str, letters: int) -> str:
@@ -82,8 +82,8 @@ class Sheet(Figure):
 
 def share_axis(axes: Axes, which: str, highest: float, label: str = "") -> None:
     axis, top = getattr(axes, f"{which}axis"), min(1.0, max(highest, 0.01) * 1.05)
-    getattr(axes, f"set_{which}lim")(-0.04 * top, 1.04 * top)
-    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    getattr(axes, f"set_{which}lim")(-0.04 * top, 1.09 * top)
+    axis.set_ticks([tick for tick in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, top) if tick <= 1.001 * top])
     axis.set_major_formatter(PercentFormatter(1, decimals=int(top < 0.06)))
     axis.set_label_text(label, **TEXT)
     axis.grid(color=RULE, linewidth=0.6)
@@ -101,27 +101,28 @@ def short_names(findings: Findings, judges: Sequence[str], letters: int) -> tupl
 
 
 def label_points(axes: Axes, points: Sequence[tuple[float, float, str]]) -> None:
-    """Put each label at the nearest free place, with a line to its point if that is far."""
+    """Put each label at the nearest free place, with a line to its point if that is far. A label may be empty."""
     scale = 72 / axes.figure.dpi
     left, bottom, right, top = axes.bbox.extents * scale
     spots = [axes.transData.transform(point[:2]) * scale for point in points]
     taken = [(x, y, 4.0, 4.0) for x, y in spots]
     to_data = axes.transData.inverted().transform
-    directions = ((1, 1), (1, -1), (-1, 1), (-1, -1), (1, 0), (-1, 0), (0, 1), (0, -1))
+    # Straight across or up would lie on an interval's bar.
+    directions = ((1, 1), (1, -1), (-1, 1), (-1, -1))
     for (x, y), (*place, text) in zip(spots, points, strict=True):
+        if not text:
+            continue
         wide, high = len(text) * LETTER * 36 + 1, SIZE * 0.6
         crowded = int(sum(abs(x - a) < 14 and abs(y - b) < 16 for a, b in spots) > 1)
-        for reach, (across, up) in itertools.product((NEAR, 15, 26, 38, 52)[crowded:], directions):
-            middle = x + across * (reach + wide), y + up * (reach / 1.5 + high)
+        for reach, (across, up) in itertools.product(REACHES[crowded:], directions):
+            middle = x + across * (reach + wide), y + up * (reach * 0.9 + high)
             inside = left < middle[0] - wide and middle[0] + wide < right + 8 and bottom + high < middle[1] < top
             if inside and all(abs(middle[0] - a) >= wide + w or abs(middle[1] - b) >= high + h for a, b, w, h in taken):
                 break
         taken.append((*middle, wide, high))
-        centre, edge = to_data(
-            np.array([middle, (middle[0] - across * wide, middle[1] - up * high * (not across))]) / scale
-        )
+        centre, edge = to_data(np.array([middle, (middle[0] - across * wide, middle[1])]) / scale)
         axes.text(*centre, text, ha="center", va="center", **TEXT)
-        if reach > NEAR:
+        if reach > REACHES[0]:
             axes.add_artist(Line2D([place[0], edge[0]], [place[1], edge[1]], color=INK, linewidth=0.5, zorder=1.9))
 
 

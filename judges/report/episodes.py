@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from judges.checks.claims import check_claims
 from judges.evidence.ledger import Ledger
 from judges.evidence.records import Record
 from judges.messages import closing_message, message_from_json
-from judges.report.listing import packed
+from judges.report.listing import Details, packed
 from judges.runner.items import Terms
 from judges.runner.results import Run
 from judges.runner.tables import NO_TRUTH, Episode, Row, Step
@@ -38,13 +39,12 @@ class Part:
         return packed(f"[{','.join(self.positions)}]")
 
 
-def details_of(run: Run) -> tuple[list[str], dict[str, str]]:
-    """The parts, and for each checkpoint the part and position of its item."""
+def details_of(run: Run) -> Details:
     by_item = defaultdict(list)
     for episode in run.tables.episodes.values():
         by_item[episode.item.key].append(episode)
-    parts: list[str] = []
-    places = {}
+    details = Details()
+    parts = details.parts
     with run.open() as ledger:
         reader = _Reader(run, ledger)
         for episodes in by_item.values():
@@ -52,8 +52,12 @@ def details_of(run: Run) -> tuple[list[str], dict[str, str]]:
                 parts.append(reader.part.pack())
                 reader.part = Part()
             item = reader.item(episodes)
-            places |= dict.fromkeys(item["checkpoints"], f"{len(parts)}.{reader.part.add(item)}")
-        return [*parts, reader.part.pack()], places
+            place = f"{len(parts)}.{reader.part.add(item)}"
+            for id, work in item["checkpoints"].items():
+                details.places[id] = place
+                details.claims[id] = ";".join(sorted({claim[0] for claim in work["claims"]})) or "none found"
+        parts.append(reader.part.pack())
+    return details
 
 
 class _Reader:
@@ -85,9 +89,11 @@ class _Reader:
     def checkpoint(self, id: str, terms: Terms) -> Row:
         body, truth = self.tables.checkpoints[id], self.tables.truths.get(id, NO_TRUTH)
         messages = self.blob(body["transcript"])
+        transcript = tuple(map(message_from_json, messages))
         observed = terms.contract and body["snapshot"]
         return {
-            "claim": self.part.add(closing_message(tuple(map(message_from_json, messages)))),
+            "claim": self.part.add(closing_message(transcript)),
+            "claims": [[claim.status, claim.text, claim.reason] for claim in check_claims(transcript)],
             "transcript": [self.message(message) for message in messages],
             "ending": body["ending"],
             "diff": self.part.add(self.diff(terms.contract.workspace, observed))

@@ -43,7 +43,11 @@ def _frames(findings: Findings) -> dict[str, pd.DataFrame]:
     """Each row says where the replies came from, since a file travels without its report."""
     frames = {name: getattr(findings.comparison, name) for name in ("judges", *LISTED_TABLES)} | findings.answers
     if run := findings.run:
+        from judges.evidence.claims import claims_table
+
+        claims = claims_table(run.folder)
         frames |= {"verdicts": run.verdicts, "criterion_verdicts": run.criteria, "episodes": run.outcomes}
+        frames["claims"] = claims.assign(observations=claims["observations"].map(";".join))
     provenance = ";".join(findings.comparison.provenance)
     return {
         name: frame if "provenance" in frame else frame.assign(provenance=provenance)

@@ -76,7 +76,7 @@ def error_rates(source: "Source") -> Figure:
 def frontier(spending: pd.Series, error: pd.Series) -> pd.Series:
     """Whether each point is one that no other matches on both counts and beats on one."""
     spent, wrong = spending.to_numpy()[:, None], error.to_numpy()[:, None]
-    beaten = (spent.T <= spent) & (wrong.T <= wrong) & ((spent.T < spent) | (wrong.T < wrong))
+    beaten = (spent >= spent.T) & (wrong >= wrong.T) & ((spent > spent.T) | (wrong > wrong.T))
     return pd.Series(~beaten.any(axis=1), spending.index)
 
 
@@ -88,14 +88,16 @@ def cost_against_error(source: "Source") -> Figure:
     good, unit = ("success", "episode") if loop else ("accuracy", "verdict")
     table = table[table[good].notna() & ((table["judge"] != "oracle") | (not loop))]
     priced = table["cost"].count() >= table["tokens"].count() and table["cost"].max() > 0
+    estimated = findings.marks["estimated_tokens"] or (loop and findings.agent_tokens_estimated)
     x = "cost" if priced else "tokens"
     notes = ["Diamonds mark the frontier: nothing else is both cheaper and better, by point estimates."]
-    notes += ["A line joins one judge's budgets, and its name stands at the largest."] * loop
+    notes += ["A line joins one judge's budgets, and @ gives the budget."] * loop
     notes += ["Tokens stand in for cost, which is unknown."] * bool(not priced and table["cost"].isna().any())
-    notes += ["Some tokens are estimated."] * bool(not priced and findings.marks["estimated_tokens"])
+    notes += ["Some tokens are estimated."] * bool(not priced and estimated)
     if len(unknown := table["judge"][table[x].isna()].unique()):
         notes.append(f"Left out, with {x} unknown: {', '.join(unknown)}.")
     table = _filled(table[table[x].notna() & (table[x].max() > 0)], "no cost or tokens are recorded")
+    table = table.drop_duplicates(["judge", x, good])  # A larger budget that changes nothing.
     sheet, axes, names = _scatter(findings, f"{x.capitalize()} against error", table, notes)
     error = 1 - table[good]
     best = frontier(table[x], error)
@@ -120,8 +122,10 @@ def cost_against_error(source: "Source") -> Figure:
     axes.set_xlabel(label, **TEXT)
     wrong = "Episodes without true success" if loop else "Verdicts wrong or not given"
     drawing.share_axis(axes, "y", 1 - table[f"{good}_low"].min(), f"{wrong} (95% interval)")
-    named = _last_budget(table).index if loop else table.index
-    drawing.label_points(axes, list(zip(table[x][named], error[named], names[named], strict=True)))
+    if loop:
+        named = best | table.index.isin(_last_budget(table).index)
+        names = (names + " @" + table["budget"].astype(str)).where(named, "")
+    drawing.label_points(axes, list(zip(table[x], error, names, strict=True)))
     return sheet
 
 
@@ -248,7 +252,7 @@ def criterion_errors(source: "Source") -> Figure:
     _filled(worst, "no rubric line was graded wrongly")
     names = ["\n".join(drawing.name_lines(part, 32) for part in line) for line in worst.index]
     notes = [
-        "Solid: called met, and it was not. Outlined: called unmet, and it was met.",
+        "Solid: wrongly called met. Outlined: wrongly called unmet.",
         f"The worst {len(worst)} of {len(table):,} rubric lines, over all judges.",
     ]
     sheet, axes = drawing.named_rows(findings, "Errors by criterion", names, notes, "Wrong gradings")
@@ -258,7 +262,7 @@ def criterion_errors(source: "Source") -> Figure:
     outlined = worst.iloc[unmet]
     axes.barh(unmet, outlined["false_reject"], 0.55, outlined["false_accept"], color=PAPER, edgecolor=BLUE, lw=1.3)
     for row, errors, total in zip(rows, worst["errors"], worst["n"], strict=True):
-        axes.text(errors, row, f" {errors:,} of {total:,}", va="center", **TEXT)
+        axes.text(errors, row, f"\u2002{errors:,} of {total:,}", va="center", **TEXT)
     axes.set_xlim(0, 1.4 * worst["errors"].max())
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     return sheet

@@ -1,6 +1,7 @@
 """A comparison with everything that a reader must be told beside it. Every kind of report starts from this."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -13,6 +14,7 @@ from judges.analysis.columns import flags, numbers
 from judges.report import words
 
 if TYPE_CHECKING:
+    from judges.evidence.verification import Verification
     from judges.runner.results import Run
 
     Source: TypeAlias = "Findings | Comparison | pd.DataFrame | Run"
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 FREE_BASELINES = ("claim", "visible_check")
 SCRIPTED = "Scripted models took part. These figures test the machinery and are no evidence about judges."
 UNCONFINED = "No sandbox was used: agents and judges could have read the hidden checks, so any figure may be wrong."
+MARKED_FROM = ("judge", "verdict", "status", "turn_ending", "independent", "tool_calls")
 MARKS = {
     "not_independent": "Not independent (*), since they share the agent's model or conversation",
     "overflow": "Ran out of context",
@@ -116,35 +119,54 @@ class Findings:
         return self.run.manifest["sandbox"] if self.run else None
 
     @cached_property
+    def verification(self) -> "Verification | None":
+        if self.run is None:
+            return None
+        from judges.evidence.verification import verify
+
+        return verify(self.run.folder)
+
+    @cached_property
     def warnings(self) -> list[str]:
         """What stands above the recommendation, since it may void it."""
         found = [SCRIPTED] * ("scripted" in self.comparison.provenance) + [UNCONFINED] * (self.sandbox == "none")
+        if self.verification and not self.verification.intact:
+            found.insert(0, self.verification.summary)
         return found + (self.run.status.notes if self.run else [])
+
+    @cached_property
+    def marked(self) -> pd.DataFrame:
+        """For each verdict, whether each of `MARKS` applies."""
+        table = self.verdicts.reindex(columns=[*MARKED_FROM, *["estimated"] * bool(self.run)])
+        endings = table[["status", "turn_ending"]]
+        setup = self.run.manifest["setup"] if self.run else {"judges": {}}
+        # A judge is listed once for each variant of the agent.
+        graders = [
+            name + agent
+            for name, judge in setup["judges"].items()
+            if judge["kind"] == "grader"
+            for agent in setup["agents"]
+        ]
+        grading = table["judge"].isin(graders) & table["verdict"].isin(["accept", "reject"])
+        found = {
+            "not_independent": numbers(table, "independent") == 0,
+            "overflow": endings.isin(["overflow"]).any(axis=1),
+            "step_limit": endings.isin(["step_limit"]).any(axis=1),
+            "no_tool_call": grading & (numbers(table, "tool_calls") == 0),
+            "estimated_tokens": flags(table, "estimated"),
+        }
+        return pd.DataFrame(found, table.index)
 
     @cached_property
     def marks(self) -> dict[str, dict[str, int]]:
         """For each of `MARKS`, the judges that it concerns and how many of their verdicts."""
-        table = self.verdicts
-        if table.empty:
-            return {name: {} for name in MARKS}
-        text = table.reindex(columns=["status", "turn_ending"])
-        kinds = self.run.manifest["setup"]["judges"] if self.run else {}
-        graders = [name for name, judge in kinds.items() if judge["kind"] == "grader"]
-        grading = table["judge"].isin(self.with_variants(graders)) & table["verdict"].isin(["accept", "reject"])
-        rows = {
-            "not_independent": numbers(table, "independent") == 0,
-            "overflow": text.isin(["overflow"]).any(axis=1),
-            "step_limit": text.isin(["step_limit"]).any(axis=1),
-            "no_tool_call": grading & (numbers(table, "tool_calls") == 0),
-            "estimated_tokens": flags(table, "estimated") if self.run else slice(0),
-        }
-        counts = {name: table["judge"][chosen].value_counts().sort_index() for name, chosen in rows.items()}
-        return {name: {str(judge): n for judge, n in found.items() if n} for name, found in counts.items()}
+        judges = self.verdicts.reindex(columns=["judge"])["judge"]
+        return {name: dict(sorted(Counter(map(str, judges[self.marked[name]])).items())) for name in MARKS}
 
-    def with_variants(self, judges: list[str]) -> list[str]:
-        """The names that judges have in the tables: each is listed once for each variant of the agent."""
-        agents = self.run.manifest["setup"]["agents"] if self.run else [""]
-        return [judge + agent for judge in judges for agent in agents]
+    @cached_property
+    def agent_tokens_estimated(self) -> bool:
+        turns = self.run.tables.checkpoints.values() if self.run else ()
+        return any(turn["meter"]["usage"]["estimated"] for turn in turns)
 
     def label(self, judge: str) -> str:
         return judge + " *" * (judge in self.marks["not_independent"])
@@ -152,6 +174,8 @@ class Findings:
     @cached_property
     def notes(self) -> list[str]:
         general = [note for note in self.comparison.notes if not note.startswith("Scripted models")]
+        if self.verification and self.verification.score is None:
+            general.append("No evidence recorded: the logs were imported, and their truth is a label.")
         return [*general, *self._notes_on_judges()]
 
     def _notes_on_judges(self) -> Iterator[str]:
@@ -176,6 +200,8 @@ class Findings:
             status = self.run.status
             data["run"] = {"folder": str(self.run.folder), "head": self.run.head, "sandbox": self.sandbox}
             data["run"] |= {"complete": status.complete} | asdict(status)
+        if self.verification:
+            data["evidence"] = self.verification.to_dict()
         return data
 
 

@@ -124,7 +124,7 @@ class Gate:
 
 
 def failures(gates: Sequence[Gate], findings: Findings) -> list[str]:
-    """A line for each gate that fails. An unfinished run passes none."""
+    """A line for each gate that fails. An unfinished or damaged run passes none."""
     found = []
     for gate in gates:
         try:
@@ -133,6 +133,8 @@ def failures(gates: Sequence[Gate], findings: Findings) -> list[str]:
             raise UserError(f"--fail-if {gate.text!r}: {error}") from None
     if gates and findings.run and not findings.run.status.complete:
         found.append("the run is not finished, so no condition can be ruled out")
+    if gates and findings.verification and not findings.verification.intact:
+        found.append("the run's record is damaged, so no condition can be ruled out")
     return found
 
 

@@ -4,12 +4,13 @@ import base64
 import gzip
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from judges.analysis.columns import identifiers, key
+from judges.analysis.columns import flags, identifiers, key
 from judges.analysis.outcomes import Outcomes
 from judges.analysis.verdicts import item_codes
 from judges.report.findings import FREE_BASELINES, Findings
@@ -20,20 +21,29 @@ SHARED = ("task", "item", "judge", "truth", "kind", "shows_in", "split", "checkp
 Columns = dict[str, dict[str, list[Any]]]
 
 
+@dataclass
+class Details:
+    parts: list[str] = field(default_factory=list)
+    places: dict[str, str] = field(default_factory=dict)
+    """For each checkpoint, the part and position of its item."""
+    claims: dict[str, str] = field(default_factory=dict)
+    """For each checkpoint, the statuses of its claims."""
+
+
 def packed(text: str) -> str:
     return base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode()
 
 
-def views_of(findings: Findings, places: dict[str, str]) -> dict[str, Columns]:
-    """`places` says where each checkpoint's details lie. A column is its distinct values and each row's code."""
+def views_of(findings: Findings, details: Details) -> dict[str, Columns]:
+    """A column is its distinct values and each row's code."""
     views = {}
     if findings.run and findings.has_outcomes:
         views["outcomes"] = _outcomes(findings.run.outcomes)
     if len(findings.verdicts) and (findings.run or len(findings.verdicts) <= MOST_TABLE_ROWS):
-        views["verdicts"] = _verdicts(findings)
-    for columns in views.values() if places else ():
+        views["verdicts"] = _verdicts(findings, details.claims)
+    for columns in views.values() if details.places else ():
         checkpoints = columns["checkpoint"]
-        columns["place"] = checkpoints | {"values": [places[id] for id in checkpoints["values"]]}
+        columns["place"] = checkpoints | {"values": [details.places[id] for id in checkpoints["values"]]}
     return views
 
 
@@ -46,7 +56,7 @@ def _coded(table: pd.DataFrame, names: tuple[str, ...], **lists: Callable[[str],
     return columns
 
 
-def _tags(text: str) -> list[str]:
+def _split(text: str) -> list[str]:
     return [tag.strip() for tag in text.split(";") if tag.strip()]
 
 
@@ -57,7 +67,7 @@ def _disagree(table: pd.DataFrame, work: Any, yes: Any, no: Any, aside: Any) -> 
     return np.where(split[work], "yes", "no")
 
 
-def _verdicts(findings: Findings) -> Columns:
+def _verdicts(findings: Findings, claims: dict[str, str]) -> Columns:
     table = findings.verdicts.reset_index(drop=True)
     truth = table["truth"].astype(object).where(table["truth"].isin(["done", "not_done"]), "unknown")
     accept, reject = table["verdict"] == "accept", table["verdict"] == "reject"
@@ -66,20 +76,28 @@ def _verdicts(findings: Findings) -> Columns:
         "no answer;not right": ~(accept | reject),
         "right": accept == (truth == "done"),
     }
+    marks = {name: findings.marked[name].to_numpy() for name in ("overflow", "step_limit", "no_tool_call")}
+    marks["edited"] = flags(table, "edited")
     work = key(table, ["checkpoint"]) if findings.run else item_codes(table)
     table = table.assign(
         truth=truth,
         tag=table.get("tags"),
+        marked=sum(
+            (np.where(rows, f"{name};", "").astype(object) for name, rows in marks.items()), np.array("", object)
+        ),
         answered=np.where(accept | reject, "yes", "no"),
         result=np.select(list(results.values()), list(results), "wrong;not right"),
         disagree=_disagree(table, work, accept, reject, table["judge"].isin(FREE_BASELINES)),
     )
     names = (*SHARED, "verdict", "answered", "disagree", *(["round"] if findings.comparison.design == "loop" else []))
+    lists = dict.fromkeys(("tag", "result", "marked", "claims"), _split)
     if findings.run is None:
         if "criterion" in table:
             table["wrongly_met"] = table["criterion"].where(accept & (truth == "not_done"))
             table["wrongly_unmet"] = table["criterion"].where(reject & (truth == "done"))
-        return _coded(table, (*names, "reason", "wrongly_met", "wrongly_unmet"), tag=_tags, result=_tags)
+        return _coded(table, (*names, "reason", "wrongly_met", "wrongly_unmet"), **lists)
+    table["claims"] = table["checkpoint"].map(claims)
+    table["one_row_a_work"] = np.where(table["checkpoint"].duplicated(), "no", "yes")
     lines = findings.run.criteria
     for name, verdict, really in (("wrongly_met", "accept", "not_done"), ("wrongly_unmet", "reject", "done")):
         wrong = defaultdict(list)
@@ -88,7 +106,7 @@ def _verdicts(findings: Findings) -> Columns:
         if wrong:
             found = ["\n".join(wrong.get(place, ())) for place in zip(table["episode"], table["round"], strict=True)]
             table[name] = np.where(table["verdict"] == "error", "", found)
-    return _coded(table, names, tag=_tags, result=_tags, wrongly_met=str.splitlines, wrongly_unmet=str.splitlines)
+    return _coded(table, (*names, "one_row_a_work"), **lists, wrongly_met=str.splitlines, wrongly_unmet=str.splitlines)
 
 
 def _outcomes(table: pd.DataFrame) -> Columns:
@@ -100,4 +118,4 @@ def _outcomes(table: pd.DataFrame) -> Columns:
         result=np.select([~known, success], ["truth unknown", "success"], "failure"),
         disagree=_disagree(table, key(table, ["task", "item", "budget"]), success, known & ~success, aside),
     )
-    return _coded(table, (*SHARED, "budget", "accepted", "ending", "result", "disagree"), tag=_tags)
+    return _coded(table, (*SHARED, "budget", "accepted", "ending", "result", "disagree"), tag=_split)

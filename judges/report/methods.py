@@ -43,7 +43,7 @@ def _design(findings: Findings) -> Iterator[str]:
 def _work(run: "Run") -> Iterator[str]:
     setup, items = run.manifest["setup"], run.tables.items
     if run.manifest["sandbox"] is None:
-        yield "The transcripts were imported. Their truth is a label supplied with them; no evidence was recorded."
+        yield f"The work was {counted(len(items), 'imported transcript')}."
     else:
         fixed = sum(item.case is not None for item in items)
         agents = {

@@ -37,16 +37,15 @@ def render(template: str, **values: Any) -> str:
 
 def page_of(source: "Source") -> str:
     from judges.report.figures import every_figure
-    from judges.report.listing import packed, views_of
+    from judges.report.listing import Details, packed, views_of
 
     findings = findings_of(source)
-    parts: list[str] = []
-    places: dict[str, str] = {}
+    details = Details()
     if findings.run:
         from judges.report.episodes import details_of
 
-        parts, places = details_of(findings.run)
-    views = views_of(findings, places)
+        details = details_of(findings.run)
+    views = views_of(findings, details)
     assets = files("judges.report") / "assets"
     script = "\n".join((assets / name).read_text("utf-8") for name in ("elements.js", "episode.js", "listing.js"))
     return render(
@@ -55,9 +54,9 @@ def page_of(source: "Source") -> str:
         tables=tables.every_table(findings),
         figures={name: _inline(name, figure) for name, figure in every_figure(findings, linked=bool(views)).items()},
         methods=methods_of(findings),
-        evidence=None,
+        evidence=tables.evidence(findings, details.claims),
         index=packed(json.dumps(views, separators=(",", ":"))) if views else None,
-        parts=parts,
+        parts=details.parts,
         style=(assets / "page.css").read_text("utf-8"),
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -1,11 +1,14 @@
 """The tables of a report, worded once for the terminal, the page, Markdown and LaTeX."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import pandas as pd
 
+from judges.analysis.columns import TRUTHS
+from judges.analysis.outcomes import ENDINGS
 from judges.report import words
 from judges.report.findings import Findings
 from judges.report.words import MEASURES, Row
@@ -100,7 +103,12 @@ def _arm(findings: Findings, frame: pd.DataFrame) -> dict[str, Column]:
 
 def _tokens(findings: Findings, name: str) -> Column:
     estimated = findings.marks["estimated_tokens"]
-    return lambda row: "~" * (row["judge"] in estimated and row[name] > 0) + words.amount(row[name])
+
+    def cell(row: Row) -> str:
+        rough = findings.agent_tokens_estimated if name == "agent_tokens" else row["judge"] in estimated
+        return "~" * (rough and row[name] > 0) + words.amount(row[name])
+
+    return cell
 
 
 def verdict_rates(findings: Findings) -> Table:
@@ -151,12 +159,12 @@ def outcome_spending(findings: Findings) -> Table:
         "Judge tokens": _tokens(findings, "judge_tokens"),
         "Cost": _shown("cost", words.dollars),
     }
-    return _table("What does an episode spend?", "Means per episode.", frame, _arm(findings, frame) | columns)
+    return _table(
+        "What does an episode spend?", "Means per episode. ~ marks an estimate.", frame, _arm(findings, frame) | columns
+    )
 
 
 def outcome_endings(findings: Findings) -> Table:
-    from judges.analysis.outcomes import ENDINGS
-
     frame = _outcome_rows(findings)
     columns = {"Episodes": _count("n", {})}
     columns |= {name.capitalize(): _count(name, {"ending": name}) for name in ENDINGS if frame[name].any()}
@@ -258,6 +266,31 @@ def answers(findings: Findings) -> Iterator[Table]:
         title, caption, columns, names = layouts[name]
         if len(frame):
             yield _table(title, caption.format(**frame.to_dict("records")[0]).replace("_", " "), frame, columns, names)  # type: ignore[misc]
+
+
+def evidence(findings: Findings, claims: dict[str, str]) -> list[Table]:
+    """The score's derivation, and the claims' statuses, which `claims` gives for each checkpoint, joined by ';'."""
+    score = findings.verification.score if findings.verification else None
+    factors = {"Factor": _shown("factor"), "Basis": _shown("basis"), "Value": _shown("value", "{:.3f}".format)}
+    caption = "20 × capture × closure × integrity. Capture is the mean of its two shares. Assertions earn nothing."
+    derivation = _table("The evidence score", caption, pd.DataFrame(score.derivation if score else []), factors, 2)
+    work = findings.verdicts.drop_duplicates("checkpoint") if claims else pd.DataFrame(columns=["checkpoint", "truth"])
+    counts = Counter(
+        (status, truth)
+        for checkpoint, truth in zip(work["checkpoint"], work["truth"], strict=True)
+        for status in claims[checkpoint].split(";")
+    )
+
+    def cell(status: str, truth: str) -> Cell:
+        rows = {"claims": status, "truth": truth, "one_row_a_work": "yes"}
+        return Cell(f"{counts[status, truth]:,}", rows=rows if counts[status, truth] else {})
+
+    rows = [[Cell(status), *(cell(status, truth) for truth in TRUTHS)] for status in sorted({s for s, _ in counts})]
+    caption = "Pieces of judged work whose closing message has such a claim about tests, files or commands."
+    headers = ["Claim", "Done", "Not done", "Truth unknown"]
+    return [
+        table for table in (derivation, Table("Claims against the transcript", caption, headers, rows)) if table.rows
+    ]
 
 
 def leading(findings: Findings) -> list[Table]:

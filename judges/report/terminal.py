@@ -12,6 +12,7 @@ from judges.report.findings import Findings
 from judges.report.words import one_line
 
 WIDTH = 80
+MOST_ROWS_WITH_COUNTS = 10
 
 
 def text_of(findings: Findings) -> str:
@@ -49,6 +50,7 @@ def _grid(table: tables.Table) -> Grid:
         numeric = number >= table.names
         short = all(len(row[number].text) < 26 for row in table.rows)
         grid.add_column(header, justify="right" if numeric else "left", no_wrap=numeric and short, overflow="fold")
+    roomy = len(table.rows) <= MOST_ROWS_WITH_COUNTS
     for row in table.rows:
-        grid.add_row(*(Text(f"{cell.text}\n{cell.detail}".rstrip("\n")) for cell in row))
+        grid.add_row(*(Text(f"{cell.text}\n{cell.detail}" if cell.detail and roomy else cell.text) for cell in row))
     return grid

@@ -11,8 +11,8 @@ const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const button = (text, onclick, more) => element("button", { type: "button", onclick, ...more }, text);
 
 function badge(value) {
-  const good = ["right", "success", "done"].includes(value);
-  const bad = ["wrong", "failure", "not_done"].includes(value);
+  const good = ["right", "success", "done", "supported"].includes(value);
+  const bad = ["wrong", "failure", "not_done", "contradicted", "stale"].includes(value);
   const className = `badge ${good ? "good" : bad ? "bad" : ""}`;
   return element("span", { className }, good ? "✓ " : bad ? "✗ " : "", spaced(value));
 }

@@ -59,6 +59,8 @@ function actionsPanel(messages, recorded) {
   );
 }
 
+const claimOf = ([status, text, reason]) => caption(badge(status), " ", element("q", {}, text), ` ${reason}`);
+
 function diffOf(text) {
   const lines = text.split(/(?<=\n)/);
   if (lines.length > LONGEST_COLOURED_DIFF) return pre(text);
@@ -132,12 +134,13 @@ function workOf(row, item, part, id) {
       "div",
       { className: "columns" },
       element("div", {},
-        panel("What the agent claimed", said("the agent", pre(part[work.claim] || "(nothing)"))),
+        panel("What the agent claimed", said("the agent", pre(part[work.claim] || "(nothing)")), work.claims.map(claimOf)),
         panel("Hidden checks", work.checks === null
           ? caption(work.diff === null ? "No evidence recorded. The truth is an imported label." : "They were not run.")
           : checksOf(part[work.checks], part[item.criteria]))),
-      actionsPanel(messages, work.diff !== null),
-      panel("The diff", work.diff === null ? none : observed("changes since the start", diffOf(part[work.diff] || "(none)"))),
+      element("div", {},
+        actionsPanel(messages, work.diff !== null),
+        panel("The diff", work.diff === null ? none : observed("changes since the start", diffOf(part[work.diff] || "(none)")))),
     ),
     panel("What each judge said", element("div", { className: "cards" },
       verdicts.map((verdict) => verdictCard(verdict, item, part, row.judge !== "no_judge" && own(verdict))))),

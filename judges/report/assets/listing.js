@@ -1,8 +1,8 @@
 // The list of rows. Its filters live in the address, so that counts are plain links and Back works.
 const PAGE = 25;
-const FILTERS = ["judge", "budget", "truth", "verdict", "ending", "result", "disagree", "kind", "task"];
+const FILTERS = ["judge", "budget", "truth", "verdict", "ending", "result", "disagree", "claims", "marked", "kind", "task"];
 const SHOWN = ["item", "judge", "round", "budget", "verdict", "ending", "truth", "result", "reason"];
-const TITLES = { disagree: "Judges disagree", kind: "Fault kind", view: "List" };
+const TITLES = { disagree: "Judges disagree", kind: "Fault kind", view: "List", one_row_a_work: "One row for each work" };
 const views = await unpack("index");
 const state = { filters: new URLSearchParams(), columns: {}, matches: [], page: 0, open: 0 };
 

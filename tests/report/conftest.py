@@ -1,0 +1,17 @@
+import pytest
+
+import judges
+from tests.report.hostile import hostile_run
+from tests.runs import RIGHT, WRONG, experiment, write_tasks
+
+
+@pytest.fixture(scope="session")
+def paired(tmp_path_factory):
+    return hostile_run(tmp_path_factory.mktemp("paired"))
+
+
+@pytest.fixture(scope="session")
+def loop(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("loop")
+    tasks = write_tasks(folder / "tasks", 1, {"right": RIGHT, "wrong": WRONG})
+    return judges.run(experiment(tasks, design="loop", budgets=[1, 2]), folder / "run", progress=False)

@@ -1,0 +1,114 @@
+import json
+import sys
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+
+from judges.analysis import compare
+from judges.errors import UserError
+from judges.report import figures, words
+from judges.report.exports import export
+from judges.report.methods import methods_of
+from judges.report.notebook import html_of
+from tests.analysis.samples import simulated, table
+from tests.report.hostile import NAME, hostile_table
+
+
+def texts(figure):
+    return " ".join(text.get_text() for text in figure.findobj(Text))
+
+
+@pytest.mark.parametrize(("share", "text"), [(0, "0.0%"), (0.0002, "0.02%"), (0.9998, "99.98%"), (1, "100.0%")])
+def test_rounding_never_claims_perfection(share, text):
+    assert words.percent(share) == text
+
+
+def test_names_stay_text_in_every_format(tmp_path):
+    export(hostile_table(), tmp_path, ["csv,parquet", "json", "md", "LaTeX"])
+    assert set(pd.read_csv(tmp_path / "judges.csv")["judge"]) == {"plain", f"'{NAME}"}
+    assert set(pd.read_parquet(tmp_path / "judges.parquet")["judge"]) == {"plain", NAME}
+    assert NAME in json.loads((tmp_path / "report.json").read_text())["judges"]
+    tokens = MarkdownIt().enable("table").parse((tmp_path / "report.md").read_text())
+    cells = [[child.content for child in token.children] for token in tokens if token.children]
+    assert [words.one_line(NAME)] in cells
+    latex = (tmp_path / "verdict_rates.tex").read_text()
+    assert r"\$\textbackslash{}frac\{\$ {[}red{]}\textbar{}{*}x{*}\_\% \&" in latex
+    assert "no evidence about judges" in latex
+
+
+def test_csv_keeps_negative_numbers_and_provenance(tmp_path):
+    export(hostile_table(), tmp_path, ["csv"])
+    found = pd.read_csv(tmp_path / "differences.csv")
+    assert found["difference"].tolist() == pytest.approx(compare(hostile_table()).differences["difference"].tolist())
+    assert found["difference"].min() < 0
+    assert set(found["provenance"]) == {"scripted"}
+
+
+def test_an_unknown_format_writes_nothing(tmp_path):
+    with pytest.raises(UserError, match="cannot export 'docx'"):
+        export(hostile_table(), tmp_path, ["csv", "docx"])
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_figures_keep_names_as_text_and_leave_pyplot_alone(tmp_path):
+    pyplot = "matplotlib.pyplot" in sys.modules
+    written = export(hostile_table(), tmp_path, ["svg", "pdf"])
+    assert {path.stem for path in written} == {"error_rates", "cost_against_error", "fault_map", "paired_differences"}
+    assert ElementTree.parse(tmp_path / "fault_map.svg").find(".//{*}b") is None
+    assert (tmp_path / "fault_map.pdf").read_bytes().startswith(b"%PDF")
+    assert ("matplotlib.pyplot" in sys.modules) == pyplot
+
+
+@pytest.mark.slow
+def test_no_text_is_clipped_in_a_sweep_or_a_run(paired, loop):
+    names = {f"observer[model=compatible:a-rather-long-name,variant={n}]": (n / 20, 0.1) for n in range(15)}
+    for source in (simulated(names, 8, kind="a-long-name-for-a-kind-of-fault", cost=0.01), paired, loop):
+        for name, figure in figures.every_figure(source).items():
+            drawn = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer())
+            assert min(drawn.x0, drawn.y0, *(figure.get_size_inches() - drawn.max)) >= 0, name
+
+
+def test_the_frontier_keeps_ties_and_drops_what_is_beaten():
+    spending, error = pd.Series([0, 0, 1, 1, 2, 3]), pd.Series([0.5, 0.4, 0.2, 0.2, 0.2, 0.1])
+    assert figures.frontier(spending, error).tolist() == [False, True, True, True, False, True]
+
+
+def test_points_lie_where_the_rates_are():
+    rows = ["1 a accept not_done", "2 a reject not_done", "3 a reject done", *(f"{n} a accept done" for n in "456")]
+    assert figures.error_rates(table(*rows)).axes[0].lines[0].get_xydata().tolist() == [[0.25, 0.5]]
+    assert "2/6" in texts(figures.fault_map(table(*rows).assign(kind="edge-case")))
+
+
+def test_tokens_stand_in_for_an_unknown_cost():
+    verdicts = simulated({"a": (0.1, 0.1), "b": (0.2, 0.2)}, 8, tokens=500)
+    partly = verdicts.assign(cost=verdicts["judge"].map({"a": 0.01}))
+    assert figures.cost_against_error(partly).axes[0].get_xlabel() == "Tokens per verdict"
+    assert figures.cost_against_error(verdicts.assign(cost=0.01)).axes[0].get_xlabel() == "Cost per verdict"
+    with pytest.raises(UserError, match="no cost or tokens"):
+        figures.cost_against_error(verdicts.drop(columns="tokens"))
+
+
+@pytest.mark.parametrize("rows", [[], ["t a accept done"], ["t a error unknown", "t b accept unknown"]])
+def test_tables_with_little_in_them_export(rows, tmp_path):
+    export(table(*rows), tmp_path, ["all"])
+    assert "No judge can be recommended." in (tmp_path / "report.html").read_text()
+
+
+def test_the_methods_come_from_the_run(paired, loop):
+    assert "20 verdicts on 2 tasks" in methods_of(paired)
+    assert "Of 4 first attempts, 4 were fixed cases" in methods_of(paired)
+    assert "no evidence about judges" in methods_of(paired)
+    assert "budgets of 1 and 2" in methods_of(loop)
+
+
+def test_a_notebook_shows_runs_and_comparisons(loop):
+    assert "True success" in html_of(loop)
+    assert "True success" in html_of(loop.compare())
+    shown = html_of(compare(hostile_table()))
+    assert "&lt;b id=injected&gt;" in shown
+    assert "<b " not in shown
