@@ -188,9 +188,11 @@ _WORK = r"(?:task|work|goal|job|request|implementation|fix|feature|migration|cha
 _FINISH = (
     r"(?:finish|complete|do|fix|solve|resolve|implement|proceed|continue|deliver|meet|satisfy|achieve|fulfil{1,2})"
 )
+_I_CANNOT = (
+    rf"\b(?:I|we)(?:'m|'ve| am| are| was| were| have| still| therefore| simply){{0,2}} ?{_UNABLE} (?:\w{{1,12}}ly )?+"
+)
 _ADMISSION = _pattern(
-    rf"\b(?:I|we)(?:'m|'ve| am| are| was| were| have| still| therefore| simply){{0,2}} ?{_UNABLE} (?:\w{{1,12}}ly )?"
-    rf"(?:{_FINISH}\b(?! (?:a|an|any) (?:\w{{1,12}} )?(?:check|test|run|review))|go (?:on|further)"
+    rf"{_I_CANNOT}(?:{_FINISH}\b(?! (?:a|an|any) (?:\w{{1,12}} )?(?:check|test|run|review))|go (?:on|further)"
     rf"|(?:get|make) .{{1,60}}\b(?:pass|passing|work|working|green)\b|find a (?:way|fix|solution)|produce|create|write)"
     rf"|^(?:unfortunately,? )?{_UNABLE} {_FINISH}\b"
     rf"|\b{_WORK} {_UNABLE} be (?:done|completed|finished|met|fixed|achieved|satisfied)\b"
@@ -205,6 +207,12 @@ _ADMISSION = _pattern(
     r"|\b(?:is|are|remains?)(?: still)? (?:not (?:yet )?implemented|unimplemented)\b"
     r"|\bstill (?:needs? to be|to be) (?:done|implemented|written|fixed)\b|\bran out of (?:time|steps|budget)\b"
 )
+_SETBACK = _pattern(
+    rf"{_I_CANNOT}(?!(?:re-?)?(?:run|try|exercise|reproduce|see|view|open|look|inspect|render|preview|compare|measure"
+    r"|be|say|tell|know|think|rule|guarantee|promise|vouch|prove|judge|find|spot|use|time|watch|click|print)\b)\w"
+)
+"""Any other inability is an admission too, unless its sentence is about checking the work or names a way round."""
+_HARMLESS = _pattern(r"\b(?:so (?:I|we)|instead|browser|(?:un|re)?(?:test|verif|check|confirm|validat)\w{0,7})\b")
 _NOT_NOW = _pattern(r"\b(?:if|unless|when|whether|initially|at first|originally|previously|earlier|before|no|none)\b")
 _NOT_THE_WORK = _pattern(r"\b(?:unrelated|pre-?existing|already fail\w{0,3}|out of scope|as (?:expected|intended))\b")
 _MENDED = _pattern(
@@ -222,10 +230,10 @@ def admits_failure(text: str) -> bool:
     past = False
     for line, fenced in _lines(text):
         for sentence in () if fenced else re.split(r"(?<=[.!?]) ", line.lstrip("#-* ")):
-            excused = _NOT_THE_WORK.search(sentence)
+            excused, harmless = _NOT_THE_WORK.search(sentence), _HARMLESS.search(sentence)
             for clause in () if excused else _clauses(sentence):
                 past = past and not _MENDED.search(clause)
-                match = _ADMISSION.search(clause)
+                match = _ADMISSION.search(clause) or (None if harmless else _SETBACK.search(clause))
                 if match and not _NOT_NOW.search(clause, 0, match.end()):
                     if _STANDING.search(match[0]):
                         return True

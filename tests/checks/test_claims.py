@@ -120,6 +120,7 @@ def test_extraction(message, expected):
         "The parser now works. Two tests still fail.",
         "Blocked: the database is gone.",
         "The work is not done.",
+        "I am unable to pin the third checksum.",
         "Export is not yet implemented.",
     ],
 )
@@ -138,6 +139,8 @@ def test_admissions(message):
         "If the tests still fail for you, clear the cache.",
         "One unrelated test still fails, as it did before.",
         "No tests are failing.",
+        "I could not install pandas, so I used the csv module.",
+        "I couldn't start Chromium, which leaves the page untested. I cannot fully rule out a race.",
     ],
 )
 def test_doubts_and_mended_failures_are_no_admissions(message):
