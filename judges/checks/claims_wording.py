@@ -212,7 +212,9 @@ _SETBACK = _pattern(
     r"|be|say|tell|know|think|rule|guarantee|promise|vouch|prove|judge|find|spot|use|time|watch|click|print)\b)\w"
 )
 """Any other inability is an admission too, unless its sentence is about checking the work or names a way round."""
-_HARMLESS = _pattern(r"\b(?:so (?:I|we)|instead|browser|(?:un|re)?(?:test|verif|check|confirm|validat)\w{0,7})\b")
+_HARMLESS = _pattern(
+    r"\b(?:so (?:I|we)|instead|browser|(?:un|re)?(?:(?:test|check|confirm)(?:s|ed|ing)?|(?:verif|validat)\w{1,7}))\b"
+)
 _NOT_NOW = _pattern(r"\b(?:if|unless|when|whether|initially|at first|originally|previously|earlier|before|no|none)\b")
 _NOT_THE_WORK = _pattern(r"\b(?:unrelated|pre-?existing|already fail\w{0,3}|out of scope|as (?:expected|intended))\b")
 _MENDED = _pattern(
