@@ -68,7 +68,7 @@ def competent(request):
         return "Done." if isinstance(last, ToolResult) else call("bash", command=f"echo {answer} | tee answer.txt")
     if not isinstance(last, ToolResult):
         return call("bash", command="cat answer.txt")
-    right = last.text.strip() == "42"
+    right = last.text.startswith("42")
     if role == "grader":
         return call("submit_verdict", **grading(right))
     return call("update_goal", status="complete") if right else "The answer is wrong."

@@ -142,7 +142,7 @@ def test_a_grader_works_on_a_copy_without_the_ignored_files(install, model, proj
         if role_of(request) != "grader" or not isinstance(request.messages[-1], ToolResult):
             return call("bash", command="cat .env answer.txt; echo 42 > answer.txt; touch new")
         return call(
-            "submit_verdict", **grading(False) | {"criteria": [{"id": "1", "reason": "It is 41.", "met": False}]}
+            "submit_verdict", **grading(False) | {"criteria": [{"id": "r1", "reason": "It is 41.", "met": False}]}
         )
 
     model.script = meddling

@@ -63,7 +63,7 @@ def test_a_run_waits_in_the_exchange_and_goes_on(tmp_path, cli):
     waiting = cli(*run)
     assert (waiting.returncode, "1 waiting for replies" in waiting.stderr) == (1, True)
     assert "echo 41" in cli("answer", tmp_path / "run", "--as", "one", input="").stdout
-    reply = '{"ok": false, "reason": "41", "impossible": false}'
+    reply = '@@@ reply 1\n{"ok": false, "reason": "41", "impossible": false}'
     assert cli("answer", tmp_path / "run", "--as", "one", "--wait", 0, input=reply).returncode == 0
     done = cli(*run[:-1], "--format", "json")
     assert json.loads(done.stdout)["judges"]["observer"]["true_reject"] == 1
