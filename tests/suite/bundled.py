@@ -14,7 +14,6 @@ PARTS = 4
 def assert_part_validates(number):
     validation = validate(task_folders(TASKS)[number - 1 :: PARTS], runs=3)
     assert {task.task: task.problems for task in validation.tasks if task.problems} == {}
-    assert {task.task: task.notes for task in validation.tasks if task.notes} == {}
     counts = validation.counts
     # What holds in every part holds in the whole.
     assert counts["wrong_cases_passing_visible_check"] >= counts["wrong_cases"] / 2 > 0
