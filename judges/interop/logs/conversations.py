@@ -83,7 +83,7 @@ class Turn:
 
     def conversation(self, goal: str, **about: Any) -> Conversation:
         gap = [ToolResult("", "import", f"[{self.dropped} messages left out]")] if self.dropped else []
-        notes = (f"over {MAX_CHARACTERS:,} characters, so the middle is left out",) if gap else ()
+        notes = (f"over {MAX_CHARACTERS:,} characters, whose middle is left out",) if gap else ()
         transcript = (*self.head, *gap, *(message for message, _ in self.tail))
         return Conversation(goal.strip() or NO_REQUEST, transcript, notes=notes, **about)
 
@@ -111,7 +111,13 @@ class _Request:
         place = f"{self.number}.{self.round}" if self.round > 1 else str(self.number)
         made = self.turn.conversation(goal.text, place=place, rubric=goal.rubric, verdicts=(*self.verdicts.values(),))
         if self.round > MAX_ROUNDS:
-            made = replace(made, notes=(*made.notes, f"over {MAX_ROUNDS} verdicts, so the later ones are left out"))
+            made = replace(
+                made,
+                notes=(
+                    *made.notes,
+                    f"over {MAX_ROUNDS} verdicts, of which the last and the first {MAX_ROUNDS - 1} are kept",
+                ),
+            )
         return made
 
 

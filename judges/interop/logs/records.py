@@ -10,6 +10,7 @@ from typing import IO, Any
 
 if sys.version_info >= (3, 14):
     import zipfile as zipfile
+
     from compression import zstd as zstd
 else:
     from backports import zstd as zstd
