@@ -6,6 +6,7 @@ from pathlib import Path
 
 from judges.evidence.ledger import Ledger
 from judges.evidence.records import Record
+from judges.runner.admission import Admission
 from judges.runner.attempt import Attempt
 from judges.runner.endpoints import Endpoints
 from judges.runner.experiment import Agent
@@ -24,6 +25,7 @@ class Context:
     """Another run, whose replies serve wherever their keys match."""
     replaying: bool = False
     """A reply that is not recorded is an error, and no model is called."""
+    admission: Admission = field(default_factory=Admission)
 
     def stored(self, kind: str, key: str) -> tuple[Record, Ledger] | None:
         """The record that already fills a place, and the ledger that holds it."""

@@ -45,8 +45,9 @@ class RecordedWorkspace:
         attempt = self.scene.attempt
         key = digest([self.place, next(self._positions), call.name, call.arguments])
         id = attempt.register("tool_call")
-        before, started = self.snapshot.digest, time.perf_counter()
-        seen = replace(await self.toolbox.call(call), observation=id)
+        async with self.scene.context.admission.admitted():
+            before, started = self.snapshot.digest, time.perf_counter()
+            seen = replace(await self.toolbox.call(call), observation=id)
         seconds = round(time.perf_counter() - started, 4)
         body = {"call": asdict(call), "result": message_to_json(seen), "seconds": seconds}
         body |= {"before": before, "after": self.snapshot.digest}
