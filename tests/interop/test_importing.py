@@ -158,6 +158,7 @@ def test_nothing_readable_leaves_no_folder(tmp_path, out):
     assert not out.exists()
 
 
+@pytest.mark.slow
 def test_the_command_names_a_bad_file_and_imports_the_rest(cli, logs, out):
     good = "".join(json.dumps(line) + "\n" for line in [user("HALF"), says("1"), user("2"), says("3"), says("4")])
     (logs / "bad.jsonl").write_text(good + "{oops\n")

@@ -86,6 +86,12 @@ def test_a_long_goal_keeps_a_bounded_number_of_rounds(read):
     assert (found[-1].place, verdicts(found)[-1], len(found[-1].notes)) == ("1.51", [("accept", "met")], 1)
 
 
+def test_an_agent_that_was_stopped_did_not_finish(read):
+    claude = [user("Go."), says("Starting."), user("[Request interrupted by user]"), user("Again."), says("Done.")]
+    codex = [message("user", "Go."), message("assistant", "Starting."), event("turn_aborted")]
+    assert [each.finished for each in read(claude) + read(codex)] == [False, True, False]
+
+
 def test_a_live_session_is_read_whole_despite_a_half_written_line(tmp_path):
     path = write_lines(tmp_path / "live.jsonl", GOAL_SESSION)
     path.write_bytes(path.read_bytes() + '{"type": "user", "message": "é'.encode()[:-1])

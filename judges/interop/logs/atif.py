@@ -31,9 +31,10 @@ def conversations(record: dict[str, Any], path: Path) -> Iterator[Conversation]:
     trial = trial_of(path)
     result = read_document(trial / "result.json") if trial and (trial / "result.json").is_file() else {}
     reward = _reward(trial, result) if trial else None
+    timed_out = (result.get("exception_info") or {}).get("exception_type") == "AgentTimeoutError"
     whole = bool(result) or reward is not None
     for conversation in as_one_or_by_request(messages, whole, label=label_of(reward), task=result.get("task_name")):
-        yield replace(conversation, sample=True)
+        yield replace(conversation, sample=True, finished=not timed_out)
 
 
 def _start_of(path: Path) -> Path:

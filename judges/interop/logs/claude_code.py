@@ -5,16 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from judges.interop.logs.conversations import Event, Goal, Interjection, LoggedVerdict
+from judges.interop.logs.conversations import Event, Goal, Interjection, Interrupted, LoggedVerdict
 from judges.interop.logs.records import relative
 from judges.message_lists import blocks_of, text_of, tool_call
 from judges.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 
 JUDGE = "logged_claude_goal"
 EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-NOT_TYPED = re.compile(
-    r"\s*(<local-command-|<bash-(input|stdout|stderr)>|Stop hook feedback:|\[Request interrupted by)"
-)
+NOT_TYPED = re.compile(r"\s*(<local-command-|<bash-(input|stdout|stderr)>|Stop hook feedback:)")
 ADDED_CONTEXT = re.compile(r"^<(system-reminder|ide_opened_file|ide_selection)>.*?(</\1>|\Z)", re.DOTALL | re.MULTILINE)
 
 
@@ -48,7 +46,10 @@ class _Session:
             yield from self._attachment(record.get("attachment") or {})
         elif record.get("subtype") == "local_command":
             self._command_was_local()
-        elif recognises(record) and not record.get("isApiErrorMessage") and not record.get("isCompactSummary"):
+        elif record.get("isApiErrorMessage"):
+            yield from self.flush()
+            yield Interrupted()
+        elif recognises(record) and not record.get("isCompactSummary"):
             yield from self._assistant(record["message"]) if record["type"] == "assistant" else self._user(record)
 
     def flush(self) -> Iterator[Event]:
@@ -84,7 +85,10 @@ class _Session:
             self._command_was_local()
         if not text or NOT_TYPED.match(text):
             return
-        if record.get("isMeta"):
+        if text.startswith("[Request interrupted by"):
+            yield from self.flush()
+            yield Interrupted()
+        elif record.get("isMeta"):
             if self.command and not self.command.startswith("/goal ") and not text.startswith("Caveat:"):
                 self.command += f"\n\n{text}"
         elif text.startswith("<task-notification>"):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from judges.interop.logs.conversations import Event, Goal, LoggedVerdict
+from judges.interop.logs.conversations import Event, Goal, Interrupted, LoggedVerdict
 from judges.interop.logs.records import relative
 from judges.message_lists import blocks_of, text_of, tool_call
 from judges.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
@@ -125,6 +125,8 @@ class _Rollout:
             moved = (change["move_path"] for change in changes.values() if change.get("move_path"))
             self.effects.append(_Effect(id, changed=(*changes, *moved)))
         elif kind in ("task_complete", "turn_aborted"):
+            if kind == "turn_aborted":
+                yield Interrupted()
             yield from self.end_turn()
         elif kind == "thread_goal_updated" and (goal := event.get("goal") or {}).get("status") == "active":
             # A goal that the user sets begins a turn with no message of theirs.

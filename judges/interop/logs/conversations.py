@@ -37,7 +37,11 @@ class Interjection:
     text: str
 
 
-Event = Message | LoggedVerdict | Goal | Interjection
+class Interrupted:
+    """The agent was stopped, and did not stop by itself."""
+
+
+Event = Message | LoggedVerdict | Goal | Interjection | Interrupted
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +57,8 @@ class Conversation:
     rubric: str = ""
     label: str | None = None
     verdicts: tuple[LoggedVerdict, ...] = ()
+    finished: bool = True
+    """Whether the agent stopped by itself, and not for the user, a limit or a failure."""
     sample: bool = False
     """One run of a set, which counts even if another run went exactly the same way."""
     notes: tuple[str, ...] = ()
@@ -101,6 +107,7 @@ class _Request:
 
     def __init__(self, number: int) -> None:
         self.number, self.round, self.worked = number, 1, False
+        self.finished = True
         self.turn = Turn()
         self.asked: dict[str, None] = {}
         self.goal: Goal | None = None
@@ -109,7 +116,9 @@ class _Request:
     def checkpoint(self) -> Conversation:
         goal = self.goal or Goal("\n\n".join(self.asked))
         place = f"{self.number}.{self.round}" if self.round > 1 else str(self.number)
-        made = self.turn.conversation(goal.text, place=place, rubric=goal.rubric, verdicts=(*self.verdicts.values(),))
+        made = self.turn.conversation(
+            goal.text, place=place, rubric=goal.rubric, verdicts=(*self.verdicts.values(),), finished=self.finished
+        )
         if self.round > MAX_ROUNDS:
             made = replace(
                 made,
@@ -130,6 +139,8 @@ def by_request(events: Iterable[Event]) -> Iterator[Conversation]:
         elif isinstance(event, LoggedVerdict):
             if request.worked:
                 request.verdicts[event.judge] = event
+        elif isinstance(event, Interrupted):
+            request.finished = False
         elif isinstance(event, Interjection):
             request.turn.add(UserMessage(event.text))
         elif isinstance(event, UserMessage):
@@ -145,7 +156,7 @@ def by_request(events: Iterable[Event]) -> Iterator[Conversation]:
                     if request.round < MAX_ROUNDS:
                         yield request.checkpoint()
                     request.round, request.verdicts = request.round + 1, {}
-                request.worked = True
+                request.worked = request.finished = True
             request.turn.add(event)
     if request.worked:
         yield request.checkpoint()

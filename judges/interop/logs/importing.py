@@ -18,6 +18,7 @@ from judges.interop.logs.reading import LogError, name_of, read_log
 from judges.interop.logs.summary import EXPERIMENT, EXPERIMENT_FILE, Account, Import
 from judges.messages import closing_message
 from judges.progress import counting
+from judges.report.exports import export
 from judges.report.words import counted
 from judges.runner.checkpoints import load_transcript
 from judges.runner.experiment import Experiment
@@ -66,7 +67,10 @@ def import_logs(
         account.sheet = write_sheet(out, rows)
     if not (out / EXPERIMENT_FILE).exists():
         (out / EXPERIMENT_FILE).write_text(EXPERIMENT, encoding="utf-8")
-    return Import(out, account)
+    imported = Import(out, account)
+    if (out / "report.html").exists():  # It would show the figures from before these logs and labels.
+        export(imported, out, "html")
+    return imported
 
 
 async def _build(

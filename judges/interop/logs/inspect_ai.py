@@ -45,6 +45,7 @@ def conversations(header: dict[str, Any], samples: Iterable[dict[str, Any]]) -> 
             task=f"{header['eval']['task']}/{sample['id']}",
             label=label,
             verdicts=verdicts,
+            finished=not (sample.get("limit") or sample.get("error")),
             sample=True,
         )
 

@@ -27,12 +27,11 @@ def conversations(record: dict[str, Any], name: str) -> Iterator[Conversation]:
 def submitted(messages: Sequence[Message], record: dict[str, Any], name: str) -> Conversation:
     """Only a plain `submitted` is the agent's own claim; the other endings are forced on it."""
     status = (record.get("info") or {}).get("exit_status")
-    verdicts = (
-        (LoggedVerdict(JUDGE, "accept" if status.lower() == "submitted" else "reject", status),) if status else ()
-    )
+    finished = not status or status.lower() == "submitted"
+    verdicts = (LoggedVerdict(JUDGE, "accept" if finished else "reject", status),) if status else ()
     request = next((message.text for message in messages if isinstance(message, UserMessage)), "")
     task = str(record.get("instance_id") or name)
-    return Turn(messages).conversation(task_in(request), task=task, verdicts=verdicts, sample=True)
+    return Turn(messages).conversation(task_in(request), task=task, finished=finished, verdicts=verdicts, sample=True)
 
 
 def _messages(history: list[dict[str, Any]]) -> Iterator[Message]:

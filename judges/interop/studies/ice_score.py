@@ -109,7 +109,7 @@ STUDY = Study(
     notes=(
         "The published figures are the outputs saved in compute_results.ipynb, not the paper's table.",
         "An example figure averages the problems that have a correlation. A corpus one pools the samples.",
-        f"The error rates take a score of {ACCEPTED_FROM} or more out of 4 as accept. The study sets no such threshold.",
+        f"The error rates take a score of {ACCEPTED_FROM} or more out of 4 as accept. The study sets no threshold.",
     ),
     compute=compute,
 )
