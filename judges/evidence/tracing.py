@@ -63,7 +63,7 @@ def _exists(ledger: Ledger, table: str, column: str, value: str) -> bool:
 
 
 def _record(ledger: Ledger, record: Record) -> Data:
-    data = {"nature": record.nature} | asdict(record)
+    data: Data = {"nature": record.nature} | asdict(record)
     if record.kind == "open":
         data["records"] = {each.id: each.kind for each in ledger.records(attempt=record.id) if each.nature != "plan"}
     if record.kind == "model_call":

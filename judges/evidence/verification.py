@@ -13,7 +13,8 @@ from judges.evidence.ledger import FILE_NAME, GENESIS, Ledger, LedgerError
 from judges.evidence.manifest import Walk
 from judges.evidence.score import NO_EVIDENCE, POINTS, EpisodeScore, EvidenceScore, Scorer
 
-CORRUPTION = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+NO_ACCESS = ("BUSY", "LOCKED", "CANTOPEN", "READONLY", "PERM", "IOERR", "FULL", "NOMEM")
+"""SQLite's errors that say nothing about the file's contents."""
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,10 @@ def verify(folder: str | Path, expect: str | None = None, *, episodes: bool = Fa
     try:
         with open_run(folder) as ledger:
             return verify_ledger(ledger, expect, episodes)
-    except LedgerError as error:
-        if not getattr(error.__cause__, "sqlite_errorname", "").startswith(CORRUPTION):
+    except (LedgerError, sqlite3.Error, UnicodeDecodeError) as error:
+        if isinstance(error, LedgerError) and error.__cause__ is None:  # No run, or one of a newer format.
             raise
-        return _damaged(Verification(), [Damage(FILE_NAME, f"it cannot be read: {error.__cause__}")])
+        return _damaged(Verification(), [_unreadable(error)])
 
 
 def open_run(folder: str | Path) -> Ledger:
@@ -89,7 +90,7 @@ def verify_ledger(ledger: Ledger, expect: str | None = None, episodes: bool = Fa
         if not damage:
             result = _scored(ledger, result, episodes)
     except (sqlite3.Error, LedgerError, *MALFORMED) as error:
-        damage.append(Damage(FILE_NAME, f"it cannot be read to its end: {type(error).__name__}: {error}"))
+        damage.append(_unreadable(error))
     damage += result.damage
     return _damaged(result, damage) if damage else result
 
@@ -108,6 +109,13 @@ def _unexpected_head(ledger: Ledger, expect: str, count: int) -> Damage:
     if row := ledger.query("SELECT seq FROM records WHERE digest = ?", (expect,)).fetchone():
         return Damage("head", f"the expected digest is that of record {row[0]}, and {count - row[0]} more follow it")
     return Damage("head", f"it is not {expect}, so this record was cut or rewritten, or is another run's")
+
+
+def _unreadable(error: Exception) -> Damage:
+    cause = error.__cause__ or error
+    if getattr(cause, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(NO_ACCESS):
+        raise LedgerError(str(error)) from None
+    return Damage(FILE_NAME, f"it cannot be read: {type(cause).__name__}: {cause}")
 
 
 def _damaged(result: Verification, damage: list[Damage]) -> Verification:
