@@ -46,7 +46,8 @@ class Options:
         from judges.analysis import Preferences
 
         given = {field.name: getattr(self, field.name) for field in fields(Preferences)}
-        return Preferences(**given | {"fallback": self.fallback.lower()})
+        given["fallback"] = self.fallback.lower()
+        return Preferences(**given)
 
 
 def command_with_options(function: Callable[..., None]) -> None:
@@ -82,7 +83,7 @@ def score(
     from judges.interop.tables import read_verdicts
     from judges.report.findings import Findings
 
-    options, headers = Options(**shared), {}
+    options, headers = Options(**shared), dict[str, str]()
     for mapping in column or ():
         name, _, header = (part.strip() for part in mapping.partition("="))
         if not header or headers.setdefault(name.lower(), header) != header:

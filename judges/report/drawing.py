@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.transforms import Affine2D
 
 from judges.report.findings import Findings
 from judges.report.words import one_line
@@ -26,6 +27,7 @@ LINE = SIZE * 1.25 / 72
 LETTER = SIZE * 0.6 / 72
 TEXT: dict[str, Any] = {"fontsize": SIZE, "color": INK, "parse_math": False, "usetex": False}
 LONGEST_NAME = 120
+CORNERS = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
 REACHES = (4.5, 13, 22, 31, 40, 49, 58, 67, 76, 85)
 """Points between a marker and its label. The nearest needs no line."""
 
@@ -60,10 +62,11 @@ class Sheet(Figure):
         self.set_layout_engine("none")
         self.set_label(title)
         inches = self.dpi_scale_trans
-        heading = TEXT | {"fontsize": SIZE + 2, "weight": "bold"}
+        heading: dict[str, Any] = TEXT | {"fontsize": SIZE + 2, "weight": "bold"}
         self.text(0.05, self.floor + height + 0.12, title, transform=inches, **heading)
+        quiet: dict[str, Any] = TEXT | {"color": MUTED}
         for number, line in enumerate(reversed(below)):
-            self.text(0.05, 0.08 + LINE * number, line, transform=inches, **TEXT | {"color": MUTED})
+            self.text(0.05, 0.08 + LINE * number, line, transform=inches, **quiet)
 
     def panel(self, left: float, bottom: float, width: float, height: float) -> Axes:
         across, up = self.get_size_inches()
@@ -101,29 +104,39 @@ def short_names(findings: Findings, judges: Sequence[str], letters: int) -> tupl
 
 
 def label_points(axes: Axes, points: Sequence[tuple[float, float, str]]) -> None:
-    """Put each label at the nearest free place, with a line to its point if that is far. A label may be empty."""
-    scale = 72 / axes.figure.dpi
-    left, bottom, right, top = axes.bbox.extents * scale
-    spots = [axes.transData.transform(point[:2]) * scale for point in points]
-    taken = [(x, y, 4.0, 4.0) for x, y in spots]
-    to_data = axes.transData.inverted().transform
-    # Straight across or up would lie on an interval's bar.
-    directions = ((1, 1), (1, -1), (-1, 1), (-1, -1))
-    for (x, y), (*place, text) in zip(spots, points, strict=True):
-        if not text:
+    """Put each label at the nearest free place, with a line to its point if that is far. Dots that merge share one."""
+    to_points = axes.transData + Affine2D().scale(72 / axes.figure.dpi)
+    low, high = axes.bbox.get_points() * 72 / axes.figure.dpi
+    spots = to_points.transform([point[:2] for point in points])
+    owners = (np.abs(spots[:, None] - spots) < 4).all(axis=2).argmax(axis=1)
+    dots = spots[np.unique(owners)]
+    centres, sizes = spots, np.full_like(spots, 4)
+    for number, spot in enumerate(spots):
+        names = [name for (*_, name), owner in zip(points, owners, strict=True) if name and owner == number]
+        if not names:
             continue
-        wide, high = len(text) * LETTER * 36 + 1, SIZE * 0.6
-        crowded = int(sum(abs(x - a) < 14 and abs(y - b) < 16 for a, b in spots) > 1)
-        for reach, (across, up) in itertools.product(REACHES[crowded:], directions):
-            middle = x + across * (reach + wide), y + up * (reach * 0.9 + high)
-            inside = left < middle[0] - wide and middle[0] + wide < right + 8 and bottom + high < middle[1] < top
-            if inside and all(abs(middle[0] - a) >= wide + w or abs(middle[1] - b) >= high + h for a, b, w, h in taken):
+        text = wrapped(", ".join(name.replace(" ", "\u00a0") for name in names), 34)
+        size = np.array([max(map(len, text.split("\n"))) * LETTER, height_of(text)]) * 36 + 1
+        near = dots[(np.abs(dots - spot) < 16).all(axis=1)]
+        # Straight across or up would lie on an interval's bar. Away from neighbours, lines do not cross.
+        corners = CORNERS[np.argsort(CORNERS @ (near.mean(axis=0) - spot), kind="stable")]
+        places, faults = list(itertools.product(REACHES[len(near) > 1 :], corners)), []
+        for reach, corner in places:
+            centre = spot + corner * (reach + size)
+            outside = (centre - size < low).any() or (centre + size > high + np.array([8, 2])).any()
+            covered = (np.abs(centres - centre) < sizes + size).all(axis=1).sum()
+            along = spot + np.outer(np.arange(8, reach + 4, 2), corner)
+            crossed = (np.abs(along[:, None] - centres) < sizes).all(axis=2).any(axis=0).sum()
+            faults.append((outside, covered, crossed))
+            if not any(faults[-1]):
                 break
-        taken.append((*middle, wide, high))
-        centre, edge = to_data(np.array([middle, (middle[0] - across * wide, middle[1])]) / scale)
-        axes.text(*centre, text, ha="center", va="center", **TEXT)
+        reach, corner = places[faults.index(min(faults))]
+        centres, sizes = np.vstack([centres, spot + corner * (reach + size)]), np.vstack([sizes, size])
+        start, edge = to_points.inverted().transform([spot, spot + corner * reach])
+        align: dict[str, Any] = {"ha": "left" if corner[0] > 0 else "right", "va": "bottom" if corner[1] > 0 else "top"}
+        axes.text(edge[0], edge[1], text, **align, **TEXT)
         if reach > REACHES[0]:
-            axes.add_artist(Line2D([place[0], edge[0]], [place[1], edge[1]], color=INK, linewidth=0.5, zorder=1.9))
+            axes.add_artist(Line2D([start[0], edge[0]], [start[1], edge[1]], color=INK, linewidth=0.5, zorder=1.9))
 
 
 def named_rows(

@@ -105,7 +105,9 @@ class _Reader:
 
     def message(self, message: Row, **more: Any) -> int:
         """Identities and a provider's own blocks are left out, so that equal messages are stored once."""
-        shown = {name: message[name] for name in ("role", "text", "name", "exit_code", "is_error") if name in message}
+        shown: Row = {
+            name: message[name] for name in ("role", "text", "name", "exit_code", "is_error") if name in message
+        }
         if calls := message.get("calls"):
             shown["calls"] = [[call["name"], call["malformed"] or call["arguments"]] for call in calls]
         return self.part.add(shown | {"observed": bool(message.get("observation"))} | more)

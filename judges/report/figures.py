@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -64,8 +64,8 @@ def error_rates(source: "Source") -> Figure:
         notes.append(f"Left out, with one rate undefined: {', '.join(missing)}.")
     table = _filled(table.dropna(subset=[x, y]), "both finished and unfinished work are needed")
     sheet, axes, names = _scatter(findings, title, table, notes)
-    axes.hlines(table[y], table[f"{x}_low"], table[f"{x}_high"], color=BLUE, alpha=0.4, linewidth=1.2)
-    axes.vlines(table[x], table[f"{y}_low"], table[f"{y}_high"], color=BLUE, alpha=0.4, linewidth=1.2)
+    axes.hlines(table[y], table[f"{x}_low"], table[f"{x}_high"], color=BLUE, alpha=0.55, linewidth=1.2)
+    axes.vlines(table[x], table[f"{y}_low"], table[f"{y}_high"], color=BLUE, alpha=0.55, linewidth=1.2)
     axes.plot(table[x], table[y], "o", color=BLUE, markeredgecolor=PAPER, markersize=7)
     for which, name, whole in zip("xy", (x, y), among, strict=True):
         drawing.share_axis(axes, which, table[f"{name}_high"].max(), f"{words.MEASURES[name]}, of {whole}")
@@ -91,7 +91,7 @@ def cost_against_error(source: "Source") -> Figure:
     estimated = findings.marks["estimated_tokens"] or (loop and findings.agent_tokens_estimated)
     x = "cost" if priced else "tokens"
     notes = ["Diamonds mark the frontier: nothing else is both cheaper and better, by point estimates."]
-    notes += ["A line joins one judge's budgets, and @ gives the budget."] * loop
+    notes += ["A dotted line joins one judge's budgets, and @ gives the budget."] * loop
     notes += ["Tokens stand in for cost, which is unknown."] * bool(not priced and table["cost"].isna().any())
     notes += ["Some tokens are estimated."] * bool(not priced and estimated)
     if len(unknown := table["judge"][table[x].isna()].unique()):
@@ -102,9 +102,10 @@ def cost_against_error(source: "Source") -> Figure:
     error = 1 - table[good]
     best = frontier(table[x], error)
     steps = table[best].sort_values(x)
-    axes.vlines(table[x], 1 - table[f"{good}_high"], 1 - table[f"{good}_low"], color=BLUE, alpha=0.3, linewidth=1.2)
+    named = table[best | table.index.isin((_last_budget(table) if loop else table).index)]
+    axes.vlines(named[x], 1 - named[f"{good}_high"], 1 - named[f"{good}_low"], color=BLUE, alpha=0.45, linewidth=1.2)
     for _, arms in table.groupby("judge") if loop else ():
-        axes.plot(arms[x], 1 - arms[good], color=BLUE, linewidth=0.8)
+        axes.plot(arms[x], 1 - arms[good], color=BLUE, alpha=0.45, linewidth=0.8, linestyle=":")
     axes.plot(table[x][~best], error[~best], "o", color=BLUE, markeredgecolor=PAPER, markersize=7)
     axes.plot(steps[x], 1 - steps[good], "D--", color=ORANGE, markeredgecolor=PAPER, drawstyle="steps-post", ms=7)
     least, most = table[x][table[x] > 0].min(), table[x].max()
@@ -123,8 +124,7 @@ def cost_against_error(source: "Source") -> Figure:
     wrong = "Episodes without true success" if loop else "Verdicts wrong or not given"
     drawing.share_axis(axes, "y", 1 - table[f"{good}_low"].min(), f"{wrong} (95% interval)")
     if loop:
-        named = best | table.index.isin(_last_budget(table).index)
-        names = (names + " @" + table["budget"].astype(str)).where(named, "")
+        names = (names + "@" + table["budget"].astype(str)).where(table.index.isin(named.index), "")
     drawing.label_points(axes, list(zip(table[x], error, names, strict=True)))
     return sheet
 
@@ -152,7 +152,7 @@ def success_by_budget(source: "Source") -> Figure:
             alone = "_" if len(arms) == 1 else ""
             axes.plot(arms["budget"], arms["success"], color=MUTED, lw=1, ls=CONTROL_LINES[str(name)], marker=alone)
         arms = table[table["judge"] == judge]
-        axes.vlines(arms["budget"], arms["success_low"], arms["success_high"], color=BLUE, alpha=0.4, linewidth=1.5)
+        axes.vlines(arms["budget"], arms["success_low"], arms["success_high"], color=BLUE, alpha=0.55, linewidth=1.5)
         axes.plot(arms["budget"], arms["success"], "o-", color=BLUE, markersize=4)
         axes.set_title(names[judge], y=1, pad=3, **TEXT)
         axes.set(xticks=budgets[:: math.ceil(len(budgets) / 6)], xlim=(budgets[0] - 0.3, budgets[-1] + 0.3))
@@ -199,7 +199,7 @@ def fault_map(source: "Source", by: str = "kind", *, linked: bool = False) -> Fi
             scope = {"view": "outcomes", "budget": str(row["budget"]), "result": "failure"} if loop else {}
             text.set_url(words.address({"judge": row["judge"], by: row["group"], "result": "not right"} | scope))
     axes.xaxis.tick_top()
-    slant = {"rotation": 40, "ha": "left", "rotation_mode": "anchor"} if slanted else {}
+    slant: dict[str, Any] = {"rotation": 40, "ha": "left", "rotation_mode": "anchor"} if slanted else {}
     axes.set_xticks(range(len(judges)), list(names.values()), **TEXT | slant)
     axes.set_yticks(range(len(rows)), rows, **TEXT)
     axes.set(xlim=(-0.5, len(judges) - 0.5), ylim=(len(rows) - 0.5, -0.5), frame_on=False)

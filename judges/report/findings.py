@@ -62,7 +62,7 @@ class Findings:
         if choice.judge is not None:
             return f"Use {choice.judge}" + ("." if choice.budget is None else f" with a budget of {choice.budget}.")
         if len(choice.contenders) > 3:
-            return f"Cannot decide: {len(choice.contenders)} judges are still in the running."
+            return f"Cannot decide between {len(choice.contenders)} contenders."
         if len(choice.contenders) > 1:
             return f"Cannot decide between {words.listing(choice.contenders)}."
         return "No judge can be recommended."
@@ -194,12 +194,14 @@ class Findings:
     def to_dict(self) -> dict[str, Any]:
         from judges.analysis.comparison import _records
 
-        data = self.comparison.to_dict() | {name: _records(table) for name, table in self.answers.items()}
+        data: dict[str, Any] = self.comparison.to_dict() | {
+            name: _records(table) for name, table in self.answers.items()
+        }
         data |= {"notes": [*self.warnings, *self.notes], "warnings": self.warnings, "marks": self.marks}
         if self.run:
             status = self.run.status
-            data["run"] = {"folder": str(self.run.folder), "head": self.run.head, "sandbox": self.sandbox}
-            data["run"] |= {"complete": status.complete} | asdict(status)
+            facts = {"folder": str(self.run.folder), "head": self.run.head, "sandbox": self.sandbox}
+            data["run"] = {**facts, "complete": status.complete, **asdict(status)}
         if self.verification:
             data["evidence"] = self.verification.to_dict()
         return data

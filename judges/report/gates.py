@@ -102,7 +102,7 @@ class Gate:
             if self.right not in (*names, "none"):
                 raise UserError(f"there is no judge {self.right!r}; use none or one of {', '.join(names)}")
             chosen = comparison.recommendation.judge or "none"
-            return [f"the recommendation is {chosen}"] * holds(chosen, self.right)
+            return [f"the recommendation is {chosen}"] * holds(chosen, str(self.right))
         is_share = self.left.is_share(comparison)
         figures = [side for side in (self.left, self.right) if isinstance(side, Figure)]
         amounts = [figure.offset for figure in figures] + ([self.right] if isinstance(self.right, float) else [])

@@ -50,9 +50,10 @@ def _work(run: "Run") -> Iterator[str]:
             agent.get("function") or (agent.get("command") and "a command") or (agent["model"] or {}).get("model")
             for agent in setup["agents"].values()
         }
-        yield f"Of {counted(len(items), 'first attempt')}, {fixed:,} were fixed cases and {len(items) - fixed:,} the agent's own."
+        attempts = counted(len(items), "first attempt")
+        yield f"Of {attempts}, {fixed:,} were fixed cases and {len(items) - fixed:,} the agent's own."
         if agents - {None} and (fixed < len(items) or run.design == "loop"):
-            yield f"The agent was {listing(sorted(agents - {None}))}."
+            yield f"The agent was {listing(sorted(filter(None, agents)))}."
         if (repeats := max((item.repeat for item in items), default=1)) > 1:
             yield f"These include {repeats} repeats of each."
         yield f"Truth came from hidden checks, run on a fresh copy of the work (sandbox: {run.manifest['sandbox']})."
@@ -64,7 +65,7 @@ def _work(run: "Run") -> Iterator[str]:
 
 def _analysis(findings: Findings) -> Iterator[str]:
     yield "Abstentions and errors stay in the denominators."
-    yield "The task is the unit of evidence: rates have 95% t intervals clustered by task, with four pseudo-tasks added."
+    yield "Rates have 95% t intervals, clustered by task and with four pseudo-tasks added."
     if len(findings.comparison.differences) or len(findings.comparison.outcome_differences):
         yield "Paired differences were tested by flipping each task's sign, with Holm's correction within a measure."
     yield f"A judge is recommended only if its expected loss is shown to be the lowest, a{findings.assumptions[1:]}"

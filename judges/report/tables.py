@@ -265,7 +265,7 @@ def answers(findings: Findings) -> Iterator[Table]:
     for name, frame in findings.answers.items():
         title, caption, columns, names = layouts[name]
         if len(frame):
-            yield _table(title, caption.format(**frame.to_dict("records")[0]).replace("_", " "), frame, columns, names)  # type: ignore[misc]
+            yield _table(title, caption.format_map(frame.iloc[0].to_dict()).replace("_", " "), frame, columns, names)
 
 
 def evidence(findings: Findings, claims: dict[str, str]) -> list[Table]:

@@ -2,6 +2,7 @@ import pytest
 
 import judges
 from tests.report.hostile import hostile_run
+from tests.report.imported import imported_run
 from tests.runs import RIGHT, WRONG, experiment, write_tasks
 
 
@@ -15,3 +16,8 @@ def loop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("loop")
     tasks = write_tasks(folder / "tasks", 1, {"right": RIGHT, "wrong": WRONG})
     return judges.run(experiment(tasks, design="loop", budgets=[1, 2]), folder / "run", progress=False)
+
+
+@pytest.fixture(scope="session")
+def imported(tmp_path_factory):
+    return imported_run(tmp_path_factory.mktemp("imported"))

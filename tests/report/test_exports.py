@@ -10,6 +10,7 @@ from matplotlib.text import Text
 
 from judges.analysis import compare
 from judges.errors import UserError
+from judges.interop.tables import read_verdicts
 from judges.report import figures, words
 from judges.report.exports import export
 from judges.report.methods import methods_of
@@ -112,3 +113,24 @@ def test_a_notebook_shows_runs_and_comparisons(loop):
     shown = html_of(compare(hostile_table()))
     assert "&lt;b id=injected&gt;" in shown
     assert "<b " not in shown
+
+
+@pytest.mark.parametrize("source", ["paired", "loop", "imported"])
+def test_a_run_exports_its_own_rows(request, source, tmp_path):
+    run = request.getfixturevalue(source)
+    export(run, tmp_path, ["csv", "parquet", "json", "markdown", "latex", "methods"])
+    assert pd.read_parquet(tmp_path / "verdicts.parquet")["verdict"].tolist() == run.verdicts["verdict"].tolist()
+    pd.testing.assert_series_equal(
+        compare(read_verdicts(tmp_path / "verdicts.csv")).judges["accuracy"], run.compare().judges["accuracy"]
+    )
+    score = json.loads((tmp_path / "report.json").read_text())["evidence"]["score"]
+    assert (score is None) == (source == "imported")
+
+
+def test_crowded_points_keep_every_label_inside_the_panel():
+    rates = {f"judge-{n}": (0.02 * (n % 5), 0.02 * (n // 5)) for n in range(20)} | {"far": (0.9, 0.9)}
+    figure = figures.error_rates(simulated(rates, 40))
+    renderer, axes = FigureCanvasAgg(figure).get_renderer(), figure.axes[0]
+    assert sorted(int(n) for text in axes.texts for n in text.get_text().split(",")) == list(range(1, 22))
+    for text in axes.texts:
+        assert all(axes.bbox.padded(12).contains(*corner) for corner in text.get_window_extent(renderer).corners())

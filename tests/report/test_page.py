@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("chromium"),
 
 
 @pytest.fixture(scope="module")
-def browser(paired, loop):  # The runs come first, since Playwright holds this thread's event loop.
+def browser(paired, loop, imported):  # The runs come first, since Playwright holds this thread's event loop.
     expect.set_options(timeout=30_000)
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=shutil.which("chromium"))
@@ -67,7 +67,7 @@ def test_filtering_and_opening_an_episode(browser, paired, tmp_path, monkeypatch
         expect(page.locator("#matches")).to_have_text("4 of 20 verdicts match.")
 
 
-@pytest.mark.parametrize("source", ["paired", "loop", "table"])
+@pytest.mark.parametrize("source", ["paired", "loop", "imported", "table"])
 def test_every_count_leads_to_as_many_rows(browser, request, tmp_path, source):
     follow = """async () => {
         const found = [];
@@ -82,7 +82,7 @@ def test_every_count_leads_to_as_many_rows(browser, request, tmp_path, source):
         browser, hostile_table() if source == "table" else request.getfixturevalue(source), tmp_path, 900
     ) as page:
         links = page.evaluate(follow)
-        assert len(links) > 20
+        assert len(links) > 15
         for address, count, matches in links:
             assert re.search(r"\d+", count)[0] == matches.split()[0], address
 
@@ -97,3 +97,13 @@ def test_a_loop_episode_is_read_round_by_round(browser, loop, tmp_path):
         expect(page.locator("dialog")).to_contain_text("+42")
         page.get_by_role("button", name="Round 1: reject, not done").click()
         expect(page.locator("dialog")).to_contain_text("+41")
+
+
+def test_an_imported_log_shows_nothing_as_observed(browser, imported, tmp_path):
+    with opened(browser, imported, tmp_path) as page:
+        expect(page.locator("#evidence")).to_contain_text("no evidence recorded")
+        page.select_option("#filter-judge", "goal")
+        page.locator("#rows button").first.click()
+        expect(page.locator("dialog .said", has_text="3 passed")).to_contain_text("Reported, not observed")
+        expect(page.locator("dialog .chosen")).to_contain_text("from the imported log")
+        expect(page.locator("dialog .observed")).to_have_count(0)

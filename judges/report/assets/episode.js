@@ -111,7 +111,7 @@ function workOf(row, item, part, id) {
   const messages = work.transcript.map((at) => part[at]);
   const own = (verdict) => (row.episode ? verdict.episode === row.episode : verdict.judge === row.judge);
   const verdicts = item.verdicts.filter((verdict) => verdict.checkpoint === id).sort((a, b) => own(b) - own(a));
-  const rounds = row.judge === "no_judge" ? [] : item.verdicts.filter(own);
+  const rounds = row.judge === "no_judge" ? [] : item.verdicts.filter((each) => own(each) && !(each.round > row.budget));
   const step = (verdict) => {
     const text = `Round ${verdict.round}: ${verdict.value}, ${spaced(item.checkpoints[verdict.checkpoint].truth)}`;
     const show = () => {

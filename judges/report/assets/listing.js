@@ -59,7 +59,7 @@ function showPage(page) {
     const row = rowAt(at);
     const cell = (name) => (["verdict", "truth", "result"].includes(name) ? badge([row[name]].flat()[0]) : row[name]);
     const task = row.place ? button(row.task, () => openEpisode(start + offset)) : row.task;
-    return element("tr", {}, [task, ...names.map(cell)].map((contents) => element("td", {}, contents)));
+    return element("tr", {}, element("td", {}, task), names.map((name) => element("td", { className: name }, cell(name))));
   });
   const head = element("tr", {}, ["task", ...names].map((name) => element("th", { scope: "col" }, titleOf(name))));
   byId("rows").replaceChildren(element("table", {}, element("thead", {}, head), element("tbody", {}, rows)));
