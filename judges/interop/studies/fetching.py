@@ -40,7 +40,7 @@ def from_folder(study: Study, source: Path) -> Files:
 
 
 def download(study: Study, mirror: str, cache: Path | None) -> Files:
-    import pooch  # type: ignore[import-untyped]
+    import pooch
 
     address = f"{mirror.rstrip('/')}/{study.repository}/{study.commit}/{study.upstream}/"
     folder = (cache or pooch.os_cache("agent-judges")) / study.folder
