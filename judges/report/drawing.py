@@ -127,7 +127,9 @@ def label_points(axes: Axes, points: Sequence[tuple[float, float, str]]) -> None
             covered = (np.abs(centres - centre) < sizes + size).all(axis=1).sum()
             along = spot + np.outer(np.arange(8, reach + 4, 2), corner)
             crossed = (np.abs(along[:, None] - centres) < sizes).all(axis=2).any(axis=0).sum()
-            faults.append((outside, covered, crossed))
+            # Right beside another dot, it would be read as that one's.
+            astray = reach > REACHES[0] and (np.abs(dots - centre) < size + 9).all(axis=1).any()
+            faults.append((outside, covered, astray, crossed))
             if not any(faults[-1]):
                 break
         reach, corner = places[faults.index(min(faults))]
