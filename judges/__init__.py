@@ -7,6 +7,9 @@ if TYPE_CHECKING:
     from judges.analysis import compare as compare
     from judges.errors import UserError as UserError
     from judges.interop.deployment import deploy as deploy
+    from judges.interop.logs import import_logs as import_logs
+    from judges.interop.studies import reproduce as reproduce
+    from judges.interop.tables import read_verdicts as read_verdicts
     from judges.judge import CriterionVerdict as CriterionVerdict
     from judges.judge import Verdict as Verdict
     from judges.judge import View as View
@@ -38,6 +41,9 @@ _NAMES = {
     "analysis": "compare",
     "errors": "UserError",
     "interop.deployment": "deploy",
+    "interop.logs": "import_logs",
+    "interop.studies": "reproduce",
+    "interop.tables": "read_verdicts",
     "judge": "CriterionVerdict Verdict View",
     "models": "ModelSpec",
     "runner.estimates": "estimate",

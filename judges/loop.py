@@ -8,7 +8,7 @@ from judges.messages import UserMessage
 from judges.models.base import ModelError
 from judges.tools import refused
 
-TurnEnding = Literal["end", "length", "refusal", "invalid", "overflow", "step_limit"]
+TurnEnding = Literal["end", "length", "refusal", "invalid", "overflow", "step_limit", "cut_off"]
 EpisodeEnding = Literal["accepted", "exhausted", "stopped", "stalled", "abstained", "error"]
 ERRORS_IN_A_ROW = 3
 

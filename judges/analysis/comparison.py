@@ -55,9 +55,9 @@ class Comparison:
         """Strict JSON: a rate is `{value, low, high, count, of}`, and what is unknown or unbounded is None."""
         return {
             "design": self.design,
-            "judges": {row.pop("judge"): row for row in _records(self.judges)},
+            "judges": {row.pop("judge"): row for row in as_records(self.judges)},
             "recommendation": {key: _plain(value) for key, value in asdict(self.recommendation).items()},
-            **{name: _records(getattr(self, name)) for name in LISTED_TABLES},
+            **{name: as_records(getattr(self, name)) for name in LISTED_TABLES},
             "preferences": {key: _plain(value) for key, value in asdict(self.preferences).items()},
             "provenance": list(self.provenance),
             "notes": list(self.notes),
@@ -141,7 +141,7 @@ def _notes(
         )
 
 
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+def as_records(table: pd.DataFrame) -> list[dict[str, Any]]:
     values = {str(name): [_plain(value) for value in table[name].tolist()] for name in table.columns}
     fields: dict[str, list[Any]] = dict(values)
     for name in values:

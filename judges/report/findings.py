@@ -192,10 +192,10 @@ class Findings:
             yield f"{judge} edited the work in {edited}; its accuracy lies between {bounds}."
 
     def to_dict(self) -> dict[str, Any]:
-        from judges.analysis.comparison import _records
+        from judges.analysis.comparison import as_records
 
         data: dict[str, Any] = self.comparison.to_dict() | {
-            name: _records(table) for name, table in self.answers.items()
+            name: as_records(table) for name, table in self.answers.items()
         }
         data |= {"notes": [*self.warnings, *self.notes], "warnings": self.warnings, "marks": self.marks}
         if self.run:

@@ -83,7 +83,8 @@ class Job:
         item = self.item
         given = load_transcript(item.messages, self.context.ledger) if item.messages else None
         if scene.start is None:
-            checkpoint = Checkpoint(item.key, given or (), None).record(scene.attempt, Meter(), "agent")
+            checkpoint = Checkpoint(item.key, given or (), None, "end" if item.finished else "cut_off")
+            checkpoint = checkpoint.record(scene.attempt, Meter(), "agent")
             label = {"value": item.label or "unknown", "criteria": {}}
             scene.attempt.write(Assertion, "truth", label, key=checkpoint.id, producer="labels", refs=(checkpoint.id,))
             return "end", True

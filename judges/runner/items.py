@@ -86,6 +86,8 @@ class Item:
     """An imported log's truth, as someone else gave it."""
     verdicts: tuple[dict[str, Any], ...] = ()
     """Those that an imported log held, each with a `judge`, a `verdict`, and perhaps a `status` and a `reason`."""
+    finished: bool = True
+    """False for an imported turn that was interrupted or ran into a limit."""
 
     @property
     def id(self) -> str:

@@ -176,3 +176,10 @@ def test_the_command_names_a_bad_file_and_imports_the_rest(cli, logs, out):
     assert b"HALF" not in (out / "ledger.sqlite").read_bytes()
     summary = json.loads(cli("import", "--out", out, "--format", "json").stdout)
     assert (summary["checkpoints"], summary["logged_verdicts"]) == (3, {"logged_claude_goal": 2})
+
+
+def test_an_interrupted_turn_is_no_claim_of_success(tmp_path, out):
+    lines = [user("Go."), says("Starting."), user("[Request interrupted by user]"), user("Again."), says("Done.")]
+    write_lines(tmp_path / "logs" / "session.jsonl", lines)
+    verdicts = import_logs([tmp_path / "logs"], out).verdicts
+    assert verdicts[["verdict", "turn_ending"]].values.tolist() == [["reject", "cut_off"], ["accept", "end"]]

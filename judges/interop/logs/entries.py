@@ -47,7 +47,8 @@ def item_of(conversation: Conversation, log: str, terms: Terms, ledger: Ledger) 
     origin = [log, conversation.place] if conversation.sample else None
     key = digest([terms.digest, messages, origin, conversation.label, verdicts])
     name = f"{_slug(log, 60)}:{_slug(conversation.place, 40)}:{key[:8]}"
-    return Item(key, terms.task, name, name, messages=messages, label=conversation.label, verdicts=verdicts)
+    item = Item(key, terms.task, name, name, messages=messages, label=conversation.label, verdicts=verdicts)
+    return replace(item, finished=conversation.finished)
 
 
 def encodable(text: str) -> str:
