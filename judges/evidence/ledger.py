@@ -142,15 +142,15 @@ class Ledger:
         except sqlite3.Error as error:
             raise LedgerError(f"{self.path}: {error}") from error
 
-    def append(self, *records: Record) -> None:
-        """Write these records, and the blobs put since the last write, all or not at all."""
+    def append(self, *records: Record, commit: bool = True) -> None:
+        """Write these records, and all that is not yet committed, whole or not at all."""
         head = self.head
         try:
             for record in records:
                 row = row_of(record)
                 head = link(head, row)
                 self.query(f"INSERT INTO records ({COLUMNS}, digest) VALUES (?,?,?,?,?,?,?,?,?,?,?)", (*row, head))
-            if self.database.in_transaction:
+            if commit and self.database.in_transaction:
                 self.query("COMMIT")
         except LedgerError:
             # Blobs that other work has put are lost with this write, so nothing more may be written.

@@ -9,6 +9,9 @@ from judges.evidence.ledger import Ledger
 from judges.evidence.records import Observation, Plan, Record
 from judges.models.base import Usage
 
+FREE_TO_REDO = frozenset({"open", "checkpoint", "message", "verdict", "truth"})
+"""These wait for the registration or close that follows them, which halves the commits and risks no paid reply."""
+
 
 class Attempt:
     def __init__(self, ledger: Ledger, key: str, contract: str, about: dict[str, Any], refs: tuple[str, ...]) -> None:
@@ -30,7 +33,7 @@ class Attempt:
 
     def write(self, nature: type[Record], kind: str, body: dict[str, Any], id: str = "", **links: Any) -> str:
         id = id or f"{self.id}.{next(self._numbers)}"
-        self.ledger.append(nature(id, kind, body, self.id, self.contract, **links))
+        self.ledger.append(nature(id, kind, body, self.id, self.contract, **links), commit=kind not in FREE_TO_REDO)
         return id
 
     def close(self, ending: str, *, finished: bool, cause: str = "") -> None:

@@ -38,7 +38,7 @@ class RecordedChat:
         self._recorded = len(self.messages) if self.after else 0
         self._position = 0
         ledger = self.scene.context.ledger
-        tools = [asdict(tool) for tool in self.tools]
+        tools = [{name: getattr(tool, name) for name in ToolSpec.__slots__} for tool in self.tools]
         self._preamble = ledger.put_json({"system": self.system, "tools": tools, "schema": self.schema})
 
     async def next(self) -> Reply:

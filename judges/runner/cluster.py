@@ -156,8 +156,8 @@ class _Forwarding(Ledger):
         self._known.add(name)
         return name
 
-    def append(self, *records: Record) -> None:
-        super().append(*records)
+    def append(self, *records: Record, commit: bool = True) -> None:
+        super().append(*records, commit=commit)
         if self.send:
             blobs, self._unsent = self._unsent, []
             self.send(rows=[row_of(record) for record in records], blobs=blobs)
