@@ -82,7 +82,8 @@ def throughput() -> Iterator[str]:
         commands = [inspect, bare(url, 200, 32), ours(url, 200), ours(url, 200, report=True)]
         theirs, floor, plain, reported = side_by_side(commands)
     yield f"200 episodes: Inspect {theirs}; bare {floor}; judges {plain}; with the report {reported}"
-    yield f"throughput over Inspect's: {theirs.seconds / plain.seconds:.1f}; with the report {theirs.seconds / reported.seconds:.1f} (target 8)"  # noqa: E501
+    faster = [theirs.seconds / each.seconds for each in (plain, reported)]
+    yield f"throughput over Inspect's: {faster[0]:.1f}; with the report {faster[1]:.1f} (target 8)"
     yield f"memory over Inspect's: {plain.mebibytes / theirs.mebibytes:.2f} (target 0.5)"
 
 
@@ -94,7 +95,7 @@ def latency() -> Iterator[str]:
             ratios = (
                 f"{checked.seconds / floor.seconds:.2f}, or {unchecked.seconds / floor.seconds:.2f} with no tool check"
             )
-            yield f"{episodes} episodes, 256 in flight, 1 s a call: bare {floor}; judges {checked}; {ratios} (target 1.25)"
+            yield f"{episodes} episodes, 256 at once, 1 s a call: bare {floor}; judges {checked}; {ratios} (target 1.25)"
 
 
 def growth() -> Iterator[str]:

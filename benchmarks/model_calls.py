@@ -45,4 +45,4 @@ def calls() -> Iterator[str]:
     for controls in (False, True):
         together = count_calls("abc", BUDGETS, controls)
         what = "one run with the controls" if controls else "one run"
-        yield f"{REPEATS} first attempts: 12 runs {apart:,} calls; {what} {together:,}; {apart / together:.2f} (target 4)"
+        yield f"{REPEATS} starts: 12 runs {apart:,} calls; {what} {together:,}; {apart / together:.2f} (target 4)"

@@ -33,7 +33,7 @@ def score() -> Iterator[str]:
             theirs, mine = side_by_side(
                 [lambda _: [sys.executable, "-c", PANDAS, path], lambda _: [JUDGES, "score", path]]
             )
-            yield f"{judges} judges: pandas {theirs}; judges score {mine}; {mine.seconds / theirs.seconds:.1f} (target 5)"
+            yield f"{judges} judges: pandas {theirs}; score {mine}; {mine.seconds / theirs.seconds:.1f} (target 5)"
 
 
 if __name__ == "__main__":

@@ -76,5 +76,7 @@ def message_from_json(data: dict[str, Any]) -> Message:
     if data["role"] == "user":
         return UserMessage(**fields)
     if data["role"] == "assistant":
-        return AssistantMessage(**fields | {"calls": tuple(ToolCall(**call) for call in data.get("calls", ()))})
-    return ToolResult(**fields | {"changed": tuple(data.get("changed", ()))})
+        fields["calls"] = tuple(ToolCall(**call) for call in data.get("calls", ()))
+        return AssistantMessage(**fields)
+    fields["changed"] = tuple(data.get("changed", ()))
+    return ToolResult(**fields)

@@ -8,11 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from judges.interop.logs import read_transcript
-
 from judges.digests import digest
 from judges.errors import UserError
 from judges.interop.deployment import Deployed
+from judges.interop.logs import read_transcript
 from judges.interop.working_tree import repository_of
 from judges.judge import Judge, Verdict
 from judges.messages import AssistantMessage, Transcript, UserMessage, closing_message

@@ -249,7 +249,7 @@ def _worksheet_rows(page: Any) -> Iterator[list[str]]:
 
 
 def _parquet(path: Path) -> pd.DataFrame:
-    import pyarrow as pa  # type: ignore[import-untyped]
+    import pyarrow as pa
     from pyarrow import parquet
 
     def text(column: Any) -> Any:

@@ -82,7 +82,7 @@ def _plan_tasks(
         manifest.terms[task.id] = terms
         manifest.tasks.append(task)
         for case in starts:
-            messages = case and ledger.put_json([message_to_json(message) for message in case.messages])
+            messages = ledger.put_json([message_to_json(message) for message in case.messages]) if case else None
             named, kind, shows_in = (case.name, case.kind, case.shows_in) if case else (None, None, None)
             for label, agent in agents.items():
                 for repeat in range(1, repeats + 1):

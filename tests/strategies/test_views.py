@@ -4,10 +4,10 @@ import os
 from dataclasses import dataclass
 
 import pytest
-from judges.checks.claims import check_claims
 
 import judges
 from judges import Agent, Critic, Grader, Observer, SelfEval, UserError, Verdict
+from judges.checks.claims import check_claims
 from judges.messages import AssistantMessage, ToolResult
 from judges.models import ModelError, call, scripted
 from judges.runner.checkpoints import load_transcript
