@@ -95,7 +95,7 @@ def latency() -> Iterator[str]:
             ratios = (
                 f"{checked.seconds / floor.seconds:.2f}, or {unchecked.seconds / floor.seconds:.2f} with no tool check"
             )
-            yield f"{episodes} episodes, 256 at once, 1 s a call: bare {floor}; judges {checked}; {ratios} (target 1.25)"
+            yield f"{episodes} episodes, 256 at once, 1 s each: bare {floor}; judges {checked}; {ratios} (target 1.25)"
 
 
 def growth() -> Iterator[str]:

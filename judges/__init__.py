@@ -18,10 +18,11 @@ if TYPE_CHECKING:
     from judges.runner.experiment import Agent as Agent
     from judges.runner.experiment import Experiment as Experiment
     from judges.runner.experiment_file import load_experiment as load_experiment
+    from judges.runner.reference import demo as demo
+    from judges.runner.reference import study as study
     from judges.runner.results import Run as Run
     from judges.runner.running import replay as replay
     from judges.runner.running import run as run
-    from judges.runner.starters import demo as demo
     from judges.runner.starters import init as init
     from judges.strategies import Cascade as Cascade
     from judges.strategies import Claim as Claim
@@ -49,9 +50,10 @@ _NAMES = {
     "runner.estimates": "estimate",
     "runner.experiment": "Agent Experiment",
     "runner.experiment_file": "load_experiment",
+    "runner.reference": "demo study",
     "runner.results": "Run",
     "runner.running": "replay run",
-    "runner.starters": "demo init",
+    "runner.starters": "init",
     "strategies": "Cascade Claim Critic Grader ModelJudge Observer Panel Prover SelfEval VisibleCheck",
     "truth": "check validate",
 }

@@ -1,5 +1,6 @@
 """`judges init`, `run`, `replay` and `demo`."""
 
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     from judges.runner.results import Run
 
 app = typer.Typer()
+
+OWN_MODEL = "judges demo --model anthropic:claude-sonnet-5-6 --out runs/mine"
 
 Out = Annotated[Path, typer.Option("--out", help="The run's folder.")]
 Model = Annotated[str | None, typer.Option(help="The agent's model, such as anthropic:claude-sonnet-5-6.")]
@@ -76,10 +79,18 @@ def replay(
 def demo(
     out: Out = Path("runs/demo"), model: Model = None, base_url: BaseUrl = None, format: FormatOption = Format.text
 ) -> None:
-    """Run the bundled comparison. It needs no key."""
-    from judges.runner.starters import demo
+    """Replay the reference study with no key or, given --model, run it on that model."""
+    from judges.runner.reference import demo
 
-    _finish(demo(out, model=model, base_url=base_url), True, format)
+    shown = demo(out, model=model, base_url=base_url)
+    in_text = format is Format.text
+    typer.echo(textwrap.fill(shown.summary, 80) + "\n", err=not in_text)
+    _finish(shown.run, True, format)
+    if in_text and not model:
+        reason = shown.run.compare().recommendation.reason
+        typer.echo(f"\n{textwrap.fill(reason, 80)}\n\nTo run the same study on your own model:\n  {OWN_MODEL}")
+    if shown.differing:
+        raise typer.Exit(1)
 
 
 def _finish(run: "Run", report: bool, format: Format) -> None:

@@ -92,6 +92,15 @@ def share_axis(axes: Axes, which: str, highest: float, label: str = "") -> None:
     axis.grid(color=RULE, linewidth=0.6)
 
 
+def stretch_low_shares(axes: Axes, which: str) -> None:
+    functions = (lambda share: np.sign(share) * np.sqrt(np.abs(share)), lambda root: root * np.abs(root))
+    getattr(axes, f"set_{which}scale")("function", functions=functions)
+    getattr(axes, f"set_{which}lim")(-0.008, 1.2)
+    axis = getattr(axes, f"{which}axis")
+    axis.set_ticks([0, 0.01, 0.05, 0.1, 0.25, 0.5, 1])
+    axis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
 def short_names(findings: Findings, judges: Sequence[str], letters: int) -> tuple[dict[str, str], list[str]]:
     """What each judge is called in a panel, and the key: names if they are few and short, and numbers if not."""
     labels = {judge: one_line(findings.label(judge)) for judge in judges}

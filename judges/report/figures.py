@@ -63,12 +63,17 @@ def error_rates(source: "Source") -> Figure:
     if len(missing := table["judge"][table[[x, y]].isna().any(axis=1)]):
         notes.append(f"Left out, with one rate undefined: {', '.join(missing)}.")
     table = _filled(table.dropna(subset=[x, y]), "both finished and unfinished work are needed")
+    # A baseline that accepts everything would squeeze the real contenders into a corner.
+    stretched = [name for name in (x, y) if table[name].max() > 0.5 and (table[name] < 0.1).sum() > 2]
+    notes += [f"The scale of {words.MEASURES[name].lower()} is a square root." for name in stretched]
     sheet, axes, names = _scatter(findings, title, table, notes)
     axes.hlines(table[y], table[f"{x}_low"], table[f"{x}_high"], color=BLUE, alpha=0.55, linewidth=1.2)
     axes.vlines(table[x], table[f"{y}_low"], table[f"{y}_high"], color=BLUE, alpha=0.55, linewidth=1.2)
     axes.plot(table[x], table[y], "o", color=BLUE, markeredgecolor=PAPER, markersize=7)
     for which, name, whole in zip("xy", (x, y), among, strict=True):
         drawing.share_axis(axes, which, table[f"{name}_high"].max(), f"{words.MEASURES[name]}, of {whole}")
+        if name in stretched:
+            drawing.stretch_low_shares(axes, which)
     drawing.label_points(axes, list(zip(table[x], table[y], names, strict=True)))
     return sheet
 

@@ -9,6 +9,7 @@ from typing import Any
 from judges.evidence.ledger import Ledger, LedgerError
 from judges.runner.items import Item
 from judges.runner.setup import BLIND_RETRY, CONTROLS, NO_JUDGE, ORACLE, Arm, arms_of
+from judges.strategies.prover import NOT_PROBED
 
 Row = dict[str, Any]
 NO_TRUTH: Row = {"value": "unknown", "criteria": {}}
@@ -134,7 +135,7 @@ class Tables:
                     yield self._about(episode.item, episode.arm.judge) | {
                         "round": step.round,
                         "criterion": line["id"],
-                        "verdict": "accept" if line["met"] else "reject",
+                        "verdict": _criterion_verdict(line),
                         "truth": truth["criteria"].get(line["id"], "done" if truth["value"] == "done" else "unknown"),
                         "reason": line["reason"],
                         "episode": episode.id,
@@ -194,6 +195,10 @@ class Tables:
             "episode": episode.id,
             "checkpoint": last,
         }
+
+
+def _criterion_verdict(line: Row) -> str:
+    return "accept" if line["met"] else "abstain" if line["reason"].lower().startswith(NOT_PROBED) else "reject"
 
 
 def _tokens(meter: Row) -> int:

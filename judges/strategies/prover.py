@@ -17,6 +17,8 @@ from judges.strategies.replies import Form, investigate, require_every_criterion
 from judges.tools import BASH, browser_tools
 
 DIFF_TOKENS = 6000
+NOT_PROBED = "not probed"
+"""The reason that the prompt asks for where the prover stopped early. Such a criterion was not graded."""
 TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)|[._](test|spec)\.\w+$")
 CHECKING_LINE = re.compile(r"\b(assert\w*|expect|raises|def test\w*)\b")
 SKIPPING_LINE = re.compile(r"\b(skip\w*|xfail|expectedFailure|collect_ignore\w*)\b")

@@ -113,3 +113,11 @@ def test_the_prover_spends_nothing_on_work_that_fails_the_visible_check(tmp_path
 )
 def test_weakened_tests(path, after, weakened):
     assert weakens_tests(Change(path, "def test_a():\n    assert f(1) == 2\n", after)) is weakened
+
+
+def test_a_criterion_that_was_not_probed_is_not_graded(tmp_path):
+    proof = {"id": "answer", "reason": "Not probed.", "met": False, "observation": ""}
+    reply = call("submit_verdict", criteria=[proof], summary="", impossible=False)
+    tasks = write_tasks(tmp_path / "tasks", cases={"only": RIGHT})
+    run = judges.run(experiment(tasks, lambda _: reply, {"it": Prover()}), tmp_path / "run")
+    assert rows(run.verdicts, "it", "verdict") + rows(run.criteria, "it", "verdict") == ["reject", "abstain"]
