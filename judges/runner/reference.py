@@ -8,6 +8,7 @@ from typing import Literal
 from judges.bundled import data_folder
 from judges.errors import UserError
 from judges.evidence.ledger import FILE_NAME, PACKED_NAME
+from judges.runner.experiment import Experiment
 from judges.runner.experiment_file import load_experiment
 from judges.runner.results import Run
 from judges.runner.running import replay, run
@@ -52,7 +53,10 @@ def demo(out: str | Path, *, model: str | None = None, base_url: str | None = No
     """Put the study's paired part in `out` and replay some of it, with no key. With `model`, run it on that model."""
     recorded, out = study(), Path(out).expanduser()
     if model:
-        return Demo(run(load_experiment(recorded.folder, model=model, base_url=base_url), out, progress=progress))
+        experiment = load_experiment(recorded.folder, model=model, base_url=base_url)
+        # The study kept every conversation open for its answerers, which an API would rate-limit.
+        usual = {"concurrency": Experiment.model_fields["concurrency"].default}
+        return Demo(run(experiment.model_copy(update=usual), out, progress=progress))
     if not (out / FILE_NAME).exists():
         out.mkdir(parents=True, exist_ok=True)
         (partial := out / f".{FILE_NAME}").write_bytes(lzma.decompress((recorded.folder / PACKED_NAME).read_bytes()))
