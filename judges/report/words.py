@@ -47,6 +47,8 @@ def rate(row: Row, name: str) -> str:
     if math.isnan(value):
         return "n/a"
     digits = int(high - low < 0.04)
+    # Widening an interval by a hair reads better than 99.998, and claims nothing more.
+    low, high = (0 if low < 0.0005 and not digits else low), (1 if high > 0.9995 and not digits else high)
     return f"{percent(value)} ({points(low, digits)}-{points(high, digits)})"
 
 

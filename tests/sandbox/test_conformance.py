@@ -23,7 +23,7 @@ from judges.sandbox import Environment, Limits, SandboxError, choose_sandbox
 from judges.sandbox.browser import browse, browser_available
 
 SERVE = (
-    "python -m http.server 0 -b 127.0.0.1 > log 2>&1 & until grep -q port log; do sleep .05; done; cut -d' ' -f6 log"
+    "python -m http.server 0 -b 127.0.0.1 > log 2>&1 & until grep -qs port log; do sleep .05; done; cut -d' ' -f6 log"
 )
 
 
