@@ -85,7 +85,7 @@ def assert_whole(folder, calm):
 
 def test_killed_at_50_random_points_with_a_fifth_of_requests_failing(tmp_path):
     chance = random.Random(7)
-    with study(tmp_path, 9) as (wire, calm):
+    with study(tmp_path, 16) as (wire, calm):
         for _ in range(50):
             wire.arm(chance.randint(1, 8))
             with start(tmp_path) as process:
