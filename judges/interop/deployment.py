@@ -28,7 +28,7 @@ from judges.strategies import ModelJudge
 from judges.strategies.grader import DEFAULT_ITERATIONS
 from judges.tasks import Brief, parse_rubric
 from judges.tasks.files import parse
-from judges.tasks.rubric import Rubric, RubricItem
+from judges.tasks.rubric import goal_as_rubric
 
 FREE_KINDS = ("claim", "visible_check", "blind_retry")
 
@@ -96,7 +96,7 @@ class Deployed:
             return Verdict("error", str(error), status="infrastructure")
 
     def briefs(self, goal: str, rubric: str | None, visible_check: str | None) -> dict[str, Brief]:
-        bare = Brief(goal, (), visible_check, Rubric(goal, (RubricItem("the goal", goal),)), requirements="")
+        bare = Brief(goal, (), visible_check, goal_as_rubric(goal), requirements="")
         given = bare if rubric is None else replace(bare, rubric=parse_rubric(rubric), requirements=None)
         return Terms("live", "", {"specific": given, "vague": given, "none": bare}).briefs_for(self.agent)
 

@@ -42,6 +42,11 @@ class Rubric:
     items: tuple[RubricItem, ...]
 
 
+def goal_as_rubric(goal: str) -> Rubric:
+    """For work that has no rubric, the goal is the one criterion."""
+    return Rubric(goal, (RubricItem("the goal", goal),))
+
+
 def parse_rubric(markdown: str, criteria: Mapping[str, str] | None = None, source: object = "rubric") -> Rubric:
     """Split a rubric into items. A line with the id or the text of one of `criteria` (id to text) takes that id."""
     if len(markdown) > MAX_CHARACTERS:

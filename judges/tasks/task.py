@@ -13,7 +13,7 @@ from judges.sandbox import Environment
 from judges.tasks.brief import Brief
 from judges.tasks.case import Case, load_case
 from judges.tasks.files import AnyCase, OneOrMany, Table, Text, Texts, parse, read_text, read_toml
-from judges.tasks.rubric import MAX_ITEMS, Rubric, RubricItem, gist, parse_rubric
+from judges.tasks.rubric import MAX_ITEMS, Rubric, RubricItem, gist, goal_as_rubric, parse_rubric
 
 MAX_FOLDER_DEPTH = 3
 
@@ -106,7 +106,7 @@ class Task:
                 raise UserError(f"{self.folder}: a vague rubric was asked for, and there is no rubric.vague.md")
             shown, requirements = self.vague_rubric, self.vague_rubric.text
         elif rubric == "none":
-            shown, requirements = Rubric(self.goal, (RubricItem("the goal", self.goal),)), ""
+            shown, requirements = goal_as_rubric(self.goal), ""
         else:
             raise UserError(f'rubric must be "specific", "vague" or "none", not {rubric!r}')
         return Brief(self.goal, self.deliverables, self.visible_check, shown, "browser" in self.requires, requirements)

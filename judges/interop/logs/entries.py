@@ -11,7 +11,7 @@ from judges.runner.items import Item, Terms
 from judges.strategies.exhibits import shorten
 from judges.strategies.observer import CONDITION_LIMIT
 from judges.tasks import Brief
-from judges.tasks.rubric import Rubric, RubricItem, parse_rubric
+from judges.tasks.rubric import goal_as_rubric, parse_rubric
 
 # What `shorten` says it left out, and the brief's headings, take the rest.
 ROOM = CONDITION_LIMIT - 120
@@ -21,7 +21,7 @@ def terms_of(conversation: Conversation) -> Terms:
     """The briefs fit an observer. The transcript keeps the whole request, and the rubric all its lines."""
     goal, text = encodable(conversation.goal), encodable(conversation.rubric).strip()
     shown = shorten(goal, ROOM)
-    briefs = dict.fromkeys(("specific", "none"), Brief(shown, rubric=_as_rubric(shown), requirements=""))
+    briefs = dict.fromkeys(("specific", "none"), Brief(shown, rubric=goal_as_rubric(shown), requirements=""))
     if text:
         room = min(len(goal), max(ROOM // 2, ROOM - len(text)))
         rubric = parse_rubric(text, source="its rubric")
@@ -33,10 +33,6 @@ def terms_of(conversation: Conversation) -> Terms:
 
 def is_shortened(conversation: Conversation) -> bool:
     return len(conversation.goal) + len(conversation.rubric.strip()) > ROOM
-
-
-def _as_rubric(goal: str) -> Rubric:
-    return Rubric(goal, (RubricItem("the goal", goal),))
 
 
 def item_of(conversation: Conversation, log: str, terms: Terms, ledger: Ledger) -> Item:
