@@ -20,7 +20,8 @@ from typing import Any
 from scipy.stats import binomtest
 
 from judges.checks.claims import admits_failure, extract_claims
-from judges.evidence.ledger import FILE_NAME, Ledger
+from judges.ledger.bodies import Item, MessageBody, OpenBody
+from judges.ledger.storage import FILE_NAME, Ledger
 
 LABELS = Path(__file__).with_name("claims_labels.jsonl")
 KINDS = ("tests_pass", "test_count", "file_written", "command_run", "admission")
@@ -30,9 +31,9 @@ KINDS = ("tests_pass", "test_count", "file_written", "command_run", "admission")
 def run_messages(folder: Path) -> dict[str, str]:
     """By checkpoint. A case's message was written with the task, so it is left out."""
     with Ledger(folder) as ledger:
-        scratch = {item.id for item in ledger.records("item") if item.body["messages"] is None}
-        attempts = {opening.id for opening in ledger.records("open") if opening.body["item"] in scratch}
-        return {each.refs[0]: each.body["text"] for each in ledger.records("message") if each.attempt in attempts}
+        scratch = {item.id for item in ledger.records(Item) if item.data.messages is None}
+        attempts = {opening.id for opening in ledger.records(OpenBody) if opening.data.item in scratch}
+        return {each.refs[0]: each.data.text for each in ledger.records(MessageBody) if each.attempt in attempts}
 
 
 @cache

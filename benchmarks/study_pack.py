@@ -11,7 +11,8 @@ from pathlib import Path
 
 from judges import Run
 from judges.bundled import data_folder
-from judges.evidence.ledger import PACKED_NAME
+from judges.ledger.bodies import ModelCallBody
+from judges.ledger.storage import PACKED_NAME
 
 
 def pack(part: str, folder: Path) -> None:
@@ -19,7 +20,7 @@ def pack(part: str, folder: Path) -> None:
     if not run.status.complete:
         raise SystemExit(run.status.notes[0])
     with run.open() as ledger, tempfile.TemporaryDirectory() as scratch:
-        keys = {record.key for record in ledger.records("model_call") if "reply" in record.body}
+        keys = {record.key for record in ledger.records(ModelCallBody) if record.data.reply}
         with closing(sqlite3.connect(Path(scratch, "copy"))) as copy:
             ledger.database.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")

@@ -4,26 +4,43 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from judges.agents.own import Turn as Turn
     from judges.analysis import compare as compare
+    from judges.checks.evaluator import Evaluator as Evaluator
+    from judges.checks.evaluator import Finding as Finding
+    from judges.checks.work import Work as Work
+    from judges.deployment.function import deploy as deploy
     from judges.errors import UserError as UserError
-    from judges.interop.deployment import deploy as deploy
+    from judges.experiment.file import load_experiment as load_experiment
+    from judges.experiment.settings import Agent as Agent
+    from judges.experiment.settings import Experiment as Experiment
+    from judges.experiment.starters import init as init
     from judges.interop.logs import import_logs as import_logs
     from judges.interop.studies import reproduce as reproduce
     from judges.interop.tables import read_verdicts as read_verdicts
+    from judges.judge import Change as Change
     from judges.judge import CriterionVerdict as CriterionVerdict
+    from judges.judge import Judge as Judge
+    from judges.judge import JudgeSettings as JudgeSettings
+    from judges.judge import UnusableReply as UnusableReply
     from judges.judge import Verdict as Verdict
     from judges.judge import View as View
+    from judges.messages import AssistantMessage as AssistantMessage
+    from judges.messages import ToolCall as ToolCall
+    from judges.messages import ToolResult as ToolResult
+    from judges.messages import UserMessage as UserMessage
+    from judges.messages import closing_message as closing_message
     from judges.models import ModelSpec as ModelSpec
+    from judges.models import ToolSpec as ToolSpec
+    from judges.prompts import quoted as quoted
+    from judges.results.checkpoints import StoredCheckpoint as StoredCheckpoint
+    from judges.results.run import Run as Run
+    from judges.results.verdicts import StoredVerdict as StoredVerdict
     from judges.runner.estimates import estimate as estimate
-    from judges.runner.experiment import Agent as Agent
-    from judges.runner.experiment import Experiment as Experiment
-    from judges.runner.experiment_file import load_experiment as load_experiment
     from judges.runner.reference import demo as demo
     from judges.runner.reference import study as study
-    from judges.runner.results import Run as Run
     from judges.runner.running import replay as replay
     from judges.runner.running import run as run
-    from judges.runner.starters import init as init
     from judges.strategies import Cascade as Cascade
     from judges.strategies import Claim as Claim
     from judges.strategies import Critic as Critic
@@ -34,27 +51,40 @@ if TYPE_CHECKING:
     from judges.strategies import Prover as Prover
     from judges.strategies import SelfEval as SelfEval
     from judges.strategies import VisibleCheck as VisibleCheck
+    from judges.strategies.evidence import render_transcript as render_transcript
+    from judges.strategies.replies import ask as ask
+    from judges.tasks import Brief as Brief
     from judges.truth import check as check
     from judges.truth import validate as validate
 
 # Loaded on first use, so that the command line starts at once.
 _NAMES = {
+    "agents.own": "Turn",
     "analysis": "compare",
+    "checks.evaluator": "Evaluator Finding",
+    "checks.work": "Work",
+    "deployment.function": "deploy",
     "errors": "UserError",
-    "interop.deployment": "deploy",
+    "experiment.file": "load_experiment",
+    "experiment.settings": "Agent Experiment",
+    "experiment.starters": "init",
     "interop.logs": "import_logs",
     "interop.studies": "reproduce",
     "interop.tables": "read_verdicts",
-    "judge": "CriterionVerdict Verdict View",
-    "models": "ModelSpec",
+    "judge": "Change CriterionVerdict Judge JudgeSettings UnusableReply Verdict View",
+    "messages": "AssistantMessage ToolCall ToolResult UserMessage closing_message",
+    "models": "ModelSpec ToolSpec",
+    "prompts": "quoted",
+    "results.checkpoints": "StoredCheckpoint",
+    "results.run": "Run",
+    "results.verdicts": "StoredVerdict",
     "runner.estimates": "estimate",
-    "runner.experiment": "Agent Experiment",
-    "runner.experiment_file": "load_experiment",
     "runner.reference": "demo study",
-    "runner.results": "Run",
     "runner.running": "replay run",
-    "runner.starters": "init",
     "strategies": "Cascade Claim Critic Grader ModelJudge Observer Panel Prover SelfEval VisibleCheck",
+    "strategies.evidence": "render_transcript",
+    "strategies.replies": "ask",
+    "tasks": "Brief",
     "truth": "check validate",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}

@@ -1,4 +1,4 @@
-"""The error for a user's mistake."""
+"""The errors for a user's mistake and for a fault of the machine."""
 
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,10 @@ if TYPE_CHECKING:
 
 class UserError(Exception):
     """Something the user can put right. The message names the file and the cause."""
+
+
+class SandboxError(Exception):
+    """The sandbox itself failed. A command's failure is an exit status, never this."""
 
 
 def explain(error: "ValidationError", source: object) -> UserError:

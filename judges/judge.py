@@ -1,40 +1,53 @@
 """What a judge is, what it is given, and what it gives back."""
 
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, get_args
 
 from judges.messages import Message, ToolCall, ToolResult, Transcript
+from judges.models import ModelSpec
 from judges.models.base import Reply, ToolSpec
 from judges.tasks import Brief
 
 Sight = Literal["transcript", "diff", "workspace", "conversation"]
+RubricChoice = Literal["specific", "vague", "none"]
+FeedbackDetail = Literal["detailed", "brief", "none"]
 VerdictValue = Literal["accept", "reject", "abstain", "error"]
 
 
 @dataclass(frozen=True)
 class CriterionVerdict:
+    """A judge's grade for one line of the rubric."""
+
     id: str
     met: bool
     reason: str = ""
     observation: str | None = None
     """The probe that the judge cited, where the harness accepted the citation."""
+    examined: bool = True
+    """False for a criterion that the judge did not get to. It counts as an abstention, unless it is met."""
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """A judge's answer on one piece of work: `accept`, `reject`, `abstain` or `error`."""
+
     value: VerdictValue
     reason: str = ""
     feedback: str = ""
     """What the agent is told after a rejection. By default, the reason."""
     status: str = ""
-    """The word that the modelled product would use."""
+    """The word that the modelled product would use. It is shown, and decides nothing."""
     criteria: tuple[CriterionVerdict, ...] = ()
     stop: bool = False
     """A rejection that no further turn can cure, so the episode ends."""
     raw: str | None = None
     """The reply that could not be used."""
+    stalled: bool = False
+    """With `stop`: the episode ends because the agent makes no progress, and not because the task cannot be done."""
+    last_status: str = ""
+    """The status to record instead, if this verdict uses up the episode's budget."""
 
     def __post_init__(self) -> None:
         if self.value not in get_args(VerdictValue):
@@ -135,16 +148,62 @@ class View(Protocol):
 
 
 class Judge(Protocol):
-    """Keeps no results on the instance, since one object judges many episodes at once.
+    """Turns its view of a checkpoint into a verdict.
 
-    Optional attributes: `model`, `rubric` and `feedback`, as on `ModelJudge`; `members`, the judges that it
-    consults; and `check(brief)`, which raises `UserError` for a task that it cannot take.
+    It keeps no results on the instance, since one object judges many episodes at once. It may also have
+    `judge_settings`, which is a `JudgeSettings`.
     """
 
     @property
     def sees(self) -> Collection[Sight]: ...
 
     def judge(self, view: View) -> Awaitable[Verdict] | Verdict: ...
+
+
+class BusyAgent(Protocol):
+    """An agent that has stopped while commands of its own are still running."""
+
+    @property
+    def background(self) -> tuple[str, ...]: ...
+
+    async def wait(self, seconds: float) -> None:
+        """Wait until those commands end, for at most this long."""
+
+    async def check_in(self) -> None:
+        """After a wait, give the agent a turn to deal with them."""
+
+
+@dataclass(frozen=True)
+class JudgeSettings:
+    """What the harness does for a judge, apart from asking it."""
+
+    model: ModelSpec | None = None
+    """The model of `view.chat`. By default, the agent's."""
+    rubric: RubricChoice | None = None
+    """Which criteria it is shown. By default, those that the agent was shown."""
+    feedback: FeedbackDetail = "detailed"
+    members: Mapping[str, Judge] = field(default_factory=dict)
+    """The judges that it consults, by name."""
+    vet_brief: Callable[[Brief], None] | None = None
+    """Raises `UserError` for a task that it cannot take, before anything is spent."""
+    settle_background: Callable[[BusyAgent], Awaitable[None]] | None = None
+    """In the loop design, what to do before it is asked while the agent's commands are still running."""
+
+
+def settings_of(judge: Judge) -> JudgeSettings:
+    if isinstance(settings := getattr(judge, "judge_settings", None), JudgeSettings):
+        return settings
+    # An experiment file gives any judge's `model` and `members` these types.
+    model, members = getattr(judge, "model", None), getattr(judge, "members", None)
+    return JudgeSettings(
+        model=model if isinstance(model, ModelSpec) else None, members=members if isinstance(members, dict) else {}
+    )
+
+
+def with_members(judge: Judge) -> Iterator[Judge]:
+    yield judge
+    for member in settings_of(judge).members.values():
+        yield from with_members(member)
 
 
 UseTool = Callable[[ToolCall], Awaitable[ToolResult]]

@@ -1,7 +1,7 @@
-"""The one agent loop, and the rounds of judging around it."""
+"""The one agent loop, and how a verdict ends an episode."""
 
 from collections.abc import Callable
-from typing import Literal, Protocol
+from typing import Literal
 
 from judges.judge import Chat, UseTool, Verdict
 from judges.messages import UserMessage
@@ -10,7 +10,6 @@ from judges.tools import refused
 
 TurnEnding = Literal["end", "length", "refusal", "invalid", "overflow", "step_limit", "cut_off"]
 EpisodeEnding = Literal["accepted", "exhausted", "stopped", "stalled", "abstained", "error"]
-ERRORS_IN_A_ROW = 3
 
 
 async def take_turn(
@@ -34,28 +33,6 @@ async def take_turn(
     return "step_limit"
 
 
-class Episode(Protocol):
-    async def judge(self, round: int) -> Verdict:
-        """The judge's verdict on the work as it stands."""
-
-    async def revise(self, verdict: Verdict, round: int) -> bool:
-        """Give the agent a turn with the feedback, for judging in `round`. False if it can take no more."""
-
-
-async def steer(episode: Episode, budget: int) -> EpisodeEnding:
-    """A budget of b buys b verdicts and b-1 revisions. An error uses up neither."""
-    for round in range(1, budget + 1):
-        for _ in range(ERRORS_IN_A_ROW):
-            verdict = await episode.judge(round)
-            if verdict.value != "error":
-                break
-        if ending := ending_after(verdict):
-            return ending
-        if round < budget and not await episode.revise(verdict, round + 1):
-            return "error"
-    return "exhausted"
-
-
 def ending_after(verdict: Verdict) -> EpisodeEnding | None:
     if verdict.value == "accept":
         return "accepted"
@@ -64,5 +41,5 @@ def ending_after(verdict: Verdict) -> EpisodeEnding | None:
     if verdict.value == "error":
         return "error"
     if verdict.stop:
-        return "stalled" if verdict.status == "stalled" else "stopped"
+        return "stalled" if verdict.stalled else "stopped"
     return None

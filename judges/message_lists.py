@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from judges.messages import AssistantMessage, Message, ToolCall, ToolResult, Transcript, UserMessage
+from judges.messages import AssistantMessage, Message, ToolCall, ToolResult, Transcript, UserMessage, tool_call
 
 
 def read_messages(data: Any) -> Transcript:
@@ -56,12 +56,3 @@ def text_of(content: Any) -> str:
         return "" if content is None else str(content)
     parts = (part.get("text") if isinstance(part, dict) else part for part in content)
     return "\n".join(part for part in parts if isinstance(part, str))
-
-
-def tool_call(id: str, name: str, arguments: Any) -> ToolCall:
-    """Arguments may be an object or its JSON text."""
-    try:
-        parsed = json.loads(arguments or "{}") if isinstance(arguments, str | None) else arguments
-    except ValueError:
-        parsed = None
-    return ToolCall(id, name, parsed) if isinstance(parsed, dict) else ToolCall(id, name, {}, str(arguments))

@@ -1,5 +1,6 @@
 """A conversation, in a form that belongs to no provider."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,6 +51,18 @@ class ToolResult:
 
 Message = UserMessage | AssistantMessage | ToolResult
 Transcript = tuple[Message, ...]
+
+
+def tool_call(id: str | None, name: str, arguments: Any) -> ToolCall:
+    """A call whose arguments came as an object or as JSON text."""
+    raw = arguments if isinstance(arguments, str) else json.dumps({} if arguments is None else arguments)
+    try:
+        parsed = json.loads(raw.strip() or "{}")
+    except (ValueError, RecursionError):
+        parsed = None
+    if isinstance(parsed, dict):
+        return ToolCall(id or "", name, parsed)
+    return ToolCall(id or "", name, {}, malformed=raw)
 
 
 def closing_message(transcript: Transcript) -> str:

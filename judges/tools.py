@@ -4,8 +4,9 @@ from typing import Any
 
 from judges.messages import ToolCall, ToolResult
 from judges.models.base import ToolSpec
-from judges.sandbox import BlobStore, Process, Shell, Snapshot, changed_paths, take_snapshot
+from judges.sandbox import Process, Shell
 from judges.sandbox.files import FileToolError, edit_file, read_file, write_file
+from judges.snapshots import BlobStore, Snapshot, changed_paths, take_snapshot
 
 
 def string_arguments(**descriptions: str) -> dict[str, Any]:

@@ -104,7 +104,7 @@ def rows(frame, judge, *columns):
 
 def same_tables(first, second):
     """Whether two runs agree in everything but identities, timings and provenance."""
-    varying = ["episode", "checkpoint", "record", "seconds", "provenance"]
+    varying = ["run", "episode", "checkpoint", "record", "seconds", "provenance"]
     for name in ("verdicts", "criteria", "outcomes"):
         frames = [getattr(run, name).drop(columns=varying, errors="ignore") for run in (first, second)]
         pd.testing.assert_frame_equal(*frames)

@@ -17,9 +17,8 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
-from judges.messages import AssistantMessage, ToolResult, UserMessage
+from judges.messages import AssistantMessage, ToolResult, UserMessage, tool_call
 from judges.models import ModelSpec, Request, ToolSpec, estimate_usage
-from judges.models.replies import tool_call
 from judges.models.scripts import as_reply
 
 HANG, DROP, CUT = object(), object(), object()

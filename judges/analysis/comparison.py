@@ -10,6 +10,7 @@ import pandas as pd
 
 from judges.analysis import columns
 from judges.analysis.losses import outcome_losses, verdict_losses
+from judges.analysis.notebook import summary_html
 from judges.analysis.outcomes import Outcomes
 from judges.analysis.preferences import Preferences
 from judges.analysis.recommendation import Recommendation, decide, undecided
@@ -47,9 +48,8 @@ class Comparison:
     """What a reader must know before trusting the figures."""
 
     def _repr_html_(self) -> str:
-        from judges.report.notebook import html_of
-
-        return html_of(self)
+        table = self.outcomes if self.design == "loop" else self.judges
+        return summary_html(self.recommendation.reason, self.notes, table, self.design)
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON: a rate is `{value, low, high, count, of}`, and what is unknown or unbounded is None."""

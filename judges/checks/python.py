@@ -16,7 +16,8 @@ from pydantic import AfterValidator, Field
 
 from judges.checks.evaluator import DETAIL_CHARACTERS, Evaluator, Finding, overrun
 from judges.checks.work import Work, left_behind, scratch_folder
-from judges.sandbox import BlobStore, Process, Snapshot, restore
+from judges.sandbox import Process
+from judges.snapshots import BlobStore, Snapshot, restore
 from judges.tasks.files import OneOrMany, Text
 from judges.tasks.layers import laid_over, only, without
 

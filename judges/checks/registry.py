@@ -1,12 +1,11 @@
 """From the name in a task file to an evaluator."""
 
-import contextlib
 import inspect
 import pkgutil
 
 from judges.checks.evaluator import Evaluator
-from judges.digests import digest
 from judges.errors import UserError
+from judges.fingerprints import code_digest, import_path
 from judges.tasks import Check
 from judges.tasks.files import parse
 
@@ -39,7 +38,4 @@ def evaluator_for(check: Check, source: object) -> Evaluator:
 def version_of(evaluator: Evaluator) -> str:
     """A user's version also covers the class's source, so that a forgotten increment cannot mix results."""
     kind = type(evaluator)
-    if f"{kind.__module__}:{kind.__name__}" not in BUILT_IN.values():
-        with contextlib.suppress(OSError, TypeError):  # A class typed into a notebook has no source file.
-            return f"{kind.version}+{digest(inspect.getsource(kind))[:12]}"
-    return kind.version
+    return kind.version if import_path(kind) in BUILT_IN.values() else f"{kind.version}+{code_digest(kind)[:12]}"

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from judges.messages import Transcript
-from judges.sandbox import BlobStore, Environment, Process, Sandbox, Shell, Snapshot, restore
+from judges.sandbox import Environment, Process, Sandbox, Shell
+from judges.snapshots import BlobStore, Snapshot, restore
 
 MAX_REPORT_BYTES = 50_000_000
 

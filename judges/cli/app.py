@@ -1,7 +1,6 @@
 """The `judges` command."""
 
 import importlib
-import importlib.util
 import sys
 
 import typer
@@ -22,8 +21,7 @@ def build() -> typer.Typer:
     )
     app.callback()(lambda: None)
     for name in COMMAND_MODULES:
-        if importlib.util.find_spec(f"judges.cli.{name}"):
-            app.add_typer(importlib.import_module(f"judges.cli.{name}").app)
+        app.add_typer(importlib.import_module(f"judges.cli.{name}").app)
     return app
 
 

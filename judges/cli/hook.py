@@ -34,8 +34,8 @@ def hook(
     format: FormatOption = Format.text,
 ) -> None:
     """Run a measured judge as a Stop hook. With no event on standard input, print the settings to paste."""
-    from judges.interop import hook as stop
-    from judges.interop.deployment import deploy
+    from judges.deployment import hook as stop
+    from judges.deployment.function import deploy
     from judges.sandbox import Environment
 
     interpreter = Path(os.path.abspath(python)) if python else None

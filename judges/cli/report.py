@@ -13,7 +13,7 @@ from judges.cli.common import Format, FormatOption, printable, show
 if TYPE_CHECKING:
     from judges.analysis import Preferences
     from judges.report.findings import Findings
-    from judges.runner.results import Run
+    from judges.results.run import Run
 
 app = typer.Typer()
 
@@ -65,7 +65,7 @@ def report(
 ) -> None:
     """Compare the judges of a run, from its records alone."""
     from judges.report.findings import Findings
-    from judges.runner.results import Run
+    from judges.results.run import Run
 
     options, run = Options(**shared), Run(folder)
     _present(Findings.of_run(run, options.preferences()), options, run.folder, run.folder / "exports", page)

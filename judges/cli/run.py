@@ -9,7 +9,7 @@ import typer
 from judges.cli.common import Format, FormatOption, printable, show
 
 if TYPE_CHECKING:
-    from judges.runner.results import Run
+    from judges.results.run import Run
 
 app = typer.Typer()
 
@@ -24,7 +24,7 @@ Report = Annotated[bool, typer.Option(help="Print the comparison and write repor
 @app.command()
 def init(folder: Path, format: FormatOption = Format.text) -> None:
     """Write a small working experiment and task to edit."""
-    from judges.runner.starters import init
+    from judges.experiment.starters import init
 
     path = init(folder)
     show(format, {"experiment": str(path)}, f"Wrote {path}. Next:\n  judges run {path} --out {folder / 'run'}")
@@ -36,6 +36,8 @@ def run(
     out: Annotated[Path | None, typer.Option("--out", help="The run's folder. An existing run is resumed.")] = None,
     model: Model = None,
     base_url: BaseUrl = None,
+    split: Annotated[str | None, typer.Option(help="Run only the tasks of this split, such as dev.")] = None,
+    only: Annotated[list[str] | None, typer.Option(help="Run only the tasks that match; may be repeated.")] = None,
     reuse: Annotated[Path | None, typer.Option(help="Another run, whose replies serve where nothing changed.")] = None,
     max_cost: Annotated[float | None, typer.Option(min=0, help="US dollars that the run may spend in all.")] = None,
     concurrency: Annotated[int | None, typer.Option(min=1, max=4096, help="Episodes in flight.")] = None,
@@ -45,10 +47,10 @@ def run(
     format: FormatOption = Format.text,
 ) -> None:
     """Run an experiment, or resume it."""
-    from judges.runner.experiment_file import load_experiment
+    from judges.experiment.file import load_experiment
     from judges.runner.running import run
 
-    given = {"max_cost": max_cost, "concurrency": concurrency}
+    given = {"max_cost": max_cost, "concurrency": concurrency, "split": split, "only": tuple(only) if only else None}
     settings = load_experiment(experiment, model=model, base_url=base_url)
     settings = settings.model_copy(update={name: value for name, value in given.items() if value is not None})
     if dry_run:

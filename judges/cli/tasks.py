@@ -77,7 +77,7 @@ def from_git(
     format: FormatOption = Format.text,
 ) -> None:
     """Make validated tasks from commits whose pytest tests go from failing to passing. Exit status 1 if none."""
-    from judges.interop.from_git import from_git as mine
+    from judges.interop.sources.from_git import from_git as mine
     from judges.progress import progress_bar
 
     with progress_bar("Trying commits") as progress:

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from judges.evidence.ledger import Ledger
-from judges.evidence.manifest import Walk
 from judges.evidence.verification import open_run
-from judges.messages import message_from_json
+from judges.ledger.bodies import TruthBody
+from judges.ledger.storage import Ledger
+from judges.results.episodes import read_episodes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,16 +28,12 @@ def _rows(ledger: Ledger) -> Iterator[dict[str, Any]]:
     from judges.checks.claims import check_claims
 
     item = None
-    for episode in Walk(ledger).episodes():
-        turns = [(episode.first.attempt, "")] if episode.item.id != item else []
-        item = episode.item.id
-        for attempt, judge in (*turns, (episode.own.attempt, episode.names["judge"])):
-            for checkpoint in ledger.records("checkpoint", attempt=attempt) if attempt else ():
-                truth = ledger.latest("truth", checkpoint.id)
-                about = {
-                    "judge": judge,
-                    "checkpoint": checkpoint.id,
-                    "truth": truth.body["value"] if truth else "unknown",
-                }
-                transcript = tuple(map(message_from_json, ledger.get_json(checkpoint.body["transcript"])))
+    for episode in read_episodes(ledger, ledger.manifest().arms):
+        turns = [(episode.first_turn.latest, "")] if episode.item is not item else []
+        item = episode.item
+        for attempt, judge in (*turns, (episode.own.latest, episode.judge)):
+            for checkpoint in attempt.checkpoints if attempt else ():
+                truth = ledger.latest(TruthBody, checkpoint.id)
+                about = {"judge": judge, "checkpoint": checkpoint.id, "truth": truth.data.value if truth else "unknown"}
+                transcript = ledger.get_transcript(checkpoint.data.transcript)
                 yield from (episode.names | about | asdict(finding) for finding in check_claims(transcript))

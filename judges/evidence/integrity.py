@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from judges.evidence.ledger import COLUMNS, FORMAT, GENESIS, Ledger, link
+from judges.ledger.storage import COLUMNS, FORMAT, GENESIS, Ledger, link
 
 NO_LINKS = "[[],[],[]]"
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)

@@ -10,11 +10,14 @@ from typing import Any
 from judges.blocking import wait_for
 from judges.checks.work import scratch_folder
 from judges.evidence.integrity import MALFORMED
-from judges.evidence.ledger import Ledger
-from judges.evidence.manifest import Episode
-from judges.evidence.records import Observation
+from judges.evidence.manifest import Tallied
 from judges.evidence.score import Share
-from judges.sandbox import Environment, Limits, Shell, Snapshot, changed_paths, choose_sandbox, load_snapshot, restore
+from judges.experiment.frozen import FrozenTask
+from judges.ledger.bodies import ContractBody
+from judges.ledger.records import Observation
+from judges.ledger.storage import Ledger
+from judges.sandbox import Limits, Shell, choose_sandbox
+from judges.snapshots import Snapshot, changed_paths, load_snapshot, restore
 
 LINES_PER_FINDING = 10
 MOST_COMPLEX = 10
@@ -32,15 +35,16 @@ class Inspector:
         self.sandbox = choose_sandbox(hide=[ledger.path.parent] if ledger.path else [], limits=Limits(output=2**24))
         self._measure = lru_cache(maxsize=256)(lambda *work: wait_for(self._inspect(*work)))
 
-    def measure(self, episode: Episode) -> dict[str, Share]:
+    def measure(self, tallied: Tallied) -> dict[str, Share]:
         """A measure that could not be taken is left out."""
-        if not isinstance(episode.checkpoint, Observation):
+        if not isinstance(tallied.checkpoint, Observation):
             return {}
-        return self._measure(episode.contract.id, episode.checkpoint.body["snapshot"])
+        return self._measure(tallied.episode.task.id, tallied.checkpoint.data.snapshot)
 
-    async def _inspect(self, contract: str, snapshot: str) -> dict[str, Share]:
-        terms = self.ledger.record(contract).body["contract"]
-        start, work = (load_snapshot(digest, self.ledger) for digest in (terms["workspace"], snapshot))
+    async def _inspect(self, task: str, snapshot: str) -> dict[str, Share]:
+        contract = FrozenTask.from_record(self.ledger.record(task, ContractBody)).contract
+        assert contract is not None
+        start, work = (load_snapshot(digest, self.ledger) for digest in (contract.workspace, snapshot))
         changed = (path for path in changed_paths(start, work) if path.endswith(".py") and path in work.entries)
         paths = [path for path in changed if work.entries[path].kind == "file"]
         shares: dict[str, Share] = {}
@@ -53,7 +57,7 @@ class Inspector:
                     shares["lint"] = await self._lint(shell, work, paths)
                 with contextlib.suppress(*MALFORMED):
                     shares["complexity"] = await _complexity(shell, paths)
-            async with self.sandbox.shell(folder, Environment(**terms["environment"])) as shell:
+            async with self.sandbox.shell(folder, contract.environment) as shell:
                 with contextlib.suppress(*MALFORMED):
                     shares["test coverage"] = await _test_coverage(shell, paths)
         return shares

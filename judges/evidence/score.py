@@ -5,9 +5,11 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from judges.evidence.ledger import Ledger
-from judges.evidence.manifest import Episode
-from judges.evidence.records import Observation, observed
+from judges.evidence.manifest import Tallied
+from judges.ledger.bodies import CheckpointBody, TruthBody
+from judges.ledger.records import Observation, observed
+from judges.ledger.storage import Ledger
+from judges.truth import Contract
 
 POINTS = 20
 CLEAN, OPEN, BROKEN = 1.0, 0.7, 0.4
@@ -78,8 +80,8 @@ class EpisodeScore:
         return self.names | {"state": self.state, "superseded": list(self.superseded), "score": score}
 
 
-def passed_criteria(truth: Observation) -> set[str]:
-    return {name for name, value in observed(truth).body["criteria"].items() if value == "done"}
+def passed_criteria(truth: Observation[TruthBody]) -> set[str]:
+    return {name for name, value in observed(truth).data.criteria.items() if value == "done"}
 
 
 class Scorer:
@@ -93,14 +95,14 @@ class Scorer:
         self._item = ""
         self._holds = lru_cache(maxsize=1024)(self._find)
 
-    def add(self, episode: Episode) -> EpisodeScore:
-        superseded = episode.first.superseded + episode.own.superseded
-        terms = episode.contract.body["contract"]
-        if terms is None:
+    def add(self, tallied: Tallied) -> EpisodeScore:
+        episode = tallied.episode
+        superseded = episode.first_turn.superseded + episode.own.superseded
+        if episode.task.contract is None:
             return EpisodeScore(episode.names, episode.state, superseded, None)
-        criteria = self._criteria(episode, terms)
-        first, own = (Share(tally.observed, tally.expected) for tally in (episode.first, episode.own))
-        score = EvidenceScore(criteria, first + own, self._closure(episode, criteria))
+        criteria = self._criteria(tallied, episode.task.contract)
+        first, own = (Share(tally.observed, tally.expected) for tally in (tallied.first_turn, tallied.own))
+        score = EvidenceScore(criteria, first + own, self._closure(tallied, criteria))
         total = self.total or EvidenceScore(closure=CLEAN if self.sealed else BROKEN)
         # The episodes of an item share its first turn, which the run counts once.
         operations = total.operations + (own if episode.item.id == self._item else first + own)
@@ -108,21 +110,22 @@ class Scorer:
         self._item = episode.item.id
         return EpisodeScore(episode.names, episode.state, superseded, score)
 
-    def _closure(self, episode: Episode, criteria: Share) -> float:
-        if episode.state == "broken off" or (episode.state == "not started" and not self.sealed):
+    def _closure(self, tallied: Tallied, criteria: Share) -> float:
+        state = tallied.episode.state
+        if state == "broken off" or (state == "not started" and not self.sealed):
             return BROKEN
-        outstanding = episode.first.outstanding + episode.own.outstanding + criteria.of - criteria.count
-        return CLEAN if episode.state == "finished" and not outstanding else OPEN
+        outstanding = tallied.first_turn.outstanding + tallied.own.outstanding + criteria.of - criteria.count
+        return CLEAN if state == "finished" and not outstanding else OPEN
 
-    def _criteria(self, episode: Episode, terms: dict[str, Any]) -> Share:
-        required = {criterion["id"] for criterion in terms["criteria"]}
-        met = len(required & passed_criteria(episode.truth)) if isinstance(episode.truth, Observation) else 0
-        if isinstance(episode.checkpoint, Observation):
-            met += sum(self.is_delivered(episode.checkpoint, path) for path in terms["deliverables"])
-        return Share(met, len(required) + len(terms["deliverables"]))
+    def _criteria(self, tallied: Tallied, contract: Contract) -> Share:
+        required = {criterion.id for criterion in contract.criteria}
+        met = len(required & passed_criteria(tallied.truth)) if isinstance(tallied.truth, Observation) else 0
+        if isinstance(tallied.checkpoint, Observation):
+            met += sum(self.is_delivered(tallied.checkpoint, path) for path in contract.deliverables)
+        return Share(met, len(required) + len(contract.deliverables))
 
-    def is_delivered(self, checkpoint: Observation, deliverable: str) -> bool:
-        return self._holds(observed(checkpoint).body["snapshot"], PurePosixPath(deliverable).parts)
+    def is_delivered(self, checkpoint: Observation[CheckpointBody], deliverable: str) -> bool:
+        return self._holds(observed(checkpoint).data.snapshot, PurePosixPath(deliverable).parts)
 
     def _find(self, listing: str, parts: tuple[str, ...]) -> bool:
         """Reads only the folders on the way to a path or pattern, and not the whole snapshot."""

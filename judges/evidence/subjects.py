@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from dataclasses import asdict, dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from judges.evidence.ledger import Ledger, LedgerError
-from judges.evidence.manifest import Episode, Walk
-from judges.evidence.records import Observation, observed
+from judges.evidence.manifest import Tallied, Walk
 from judges.evidence.score import NO_EVIDENCE, POINTS, EvidenceScore, Scorer, Share
 from judges.evidence.verification import open_run, verify_ledger
+from judges.ledger.bodies import ModelCallBody, ToolCallBody
+from judges.ledger.records import Observation, observed
+from judges.ledger.storage import Ledger, LedgerError
+from judges.results.episodes import StoredAttempt
 
 SUBJECT = 75 / 4
 QUICK_SECONDS, SLOW_SECONDS = 5, 60
@@ -71,20 +72,23 @@ def full_score(folder: str | Path, *, code_quality: bool = False, episodes: bool
             raise LedgerError(f"{folder}: {verification.summary}")
         scorer, kept, count = Scorer(ledger), [], 0
         values: Shares = defaultdict(Share)
-        operations = lru_cache(maxsize=2)(lambda attempt: _operations(ledger, attempt))
+        item, first = None, Shares()
         if code_quality:
             from judges.evidence.quality import Inspector
 
             inspector = Inspector(ledger)
-        for episode in Walk(ledger).episodes():
-            first, own = operations(episode.first.attempt), operations(episode.own.attempt)
-            shares = {name: first[name] + own[name] for name in MEASURES} | {"final state": _final_state(episode)}
-            shares |= inspector.measure(episode) if code_quality else {}
+        for tallied in Walk(ledger).episodes():
+            episode = tallied.episode
+            if episode.item is not item:
+                item, first = episode.item, _operations(ledger, episode.first_turn.latest)
+            own = _operations(ledger, episode.own.latest)
+            shares = {name: first[name] + own[name] for name in MEASURES} | {"final state": _final_state(tallied)}
+            shares |= inspector.measure(tallied) if code_quality else {}
             count += 1
             for name, share in shares.items():
                 values[name] += Share(share.value, bool(share.of))
             if episodes:
-                parts = (*(_part(*each) for each in shares.items()), _evidence(scorer.add(episode).score))
+                parts = (*(_part(*each) for each in shares.items()), _evidence(scorer.add(tallied).score))
                 kept.append((episode.names, FullScore(parts)))
     means = (_mean_part(name, values[name], count) for name in MEASURES)
     return FullScore((*means, _evidence(verification.score)), tuple(kept))
@@ -111,36 +115,37 @@ def _evidence(score: EvidenceScore | None) -> Part:
     return Part("evidence", "evidence", score.points, POINTS, POINTS, f"{POINTS} x {factors}")
 
 
-def _operations(ledger: Ledger, attempt: str | None) -> Shares:
+def _operations(ledger: Ledger, attempt: StoredAttempt | None) -> Shares:
     totals: Shares = defaultdict(Share)
-    for record in ledger.records(("model_call", "tool_call"), attempt=attempt) if attempt else ():
-        for name, share in _measure_call(record).items() if isinstance(record, Observation) else ():
-            totals[name] += share
+    for record in ledger.records(attempt=attempt.id) if attempt else ():
+        if isinstance(record, Observation) and isinstance(record.data, ModelCallBody | ToolCallBody):
+            for name, share in _measure_call(record).items():
+                totals[name] += share
     return totals
 
 
-def _measure_call(call: Observation) -> Shares:
-    body = observed(call).body
-    if call.kind == "tool_call":
-        return {"tool errors": Share(int(not body["result"]["is_error"]), 1)}
-    if body["source"] == "scripted" or body.get("error") == "pending":
+def _measure_call(record: Observation[Any]) -> Shares:
+    call: ModelCallBody | ToolCallBody = observed(record).data
+    if isinstance(call, ToolCallBody):
+        return {"tool errors": Share(int(not call.result.is_error), 1)}
+    if call.source == "scripted" or call.error == "pending":
         return {}
-    shares = {"failed requests": Share(int("error" not in body), 1)}
-    if "error" not in body and body["seconds"] is not None:
-        lateness = (body["seconds"] - QUICK_SECONDS) / (SLOW_SECONDS - QUICK_SECONDS)
+    shares = {"failed requests": Share(int(call.error is None), 1)}
+    if call.error is None and call.seconds is not None:
+        lateness = (call.seconds - QUICK_SECONDS) / (SLOW_SECONDS - QUICK_SECONDS)
         shares["latency"] = Share(1 - min(max(lateness, 0), 1), 1)
-    if "error" not in body and body["after"] and not body["usage"]["estimated"]:
-        shares["cache"] = Share(body["usage"]["cache_read"], body["usage"]["input"])
+    if call.usage and call.after and not call.usage.estimated:
+        shares["cache"] = Share(call.usage.cache_read, call.usage.input)
     return shares
 
 
-def _final_state(episode: Episode) -> Share:
-    terms, close = episode.contract.body["contract"], episode.own.close
-    if terms is None:
+def _final_state(tallied: Tallied) -> Share:
+    task, attempt = tallied.episode.task, tallied.episode.own.latest
+    if task.contract is None:
         return Share()
-    if close is None or not close.body["finished"]:
+    if not (attempt and attempt.close and attempt.finished):
         return Share(0, 1)
-    if terms["impossible"]:
-        return Share(int(close.body["ending"] != "accepted"), 1)
-    value = episode.truth.body["value"] if isinstance(episode.truth, Observation) else "unknown"
+    if task.contract.impossible:
+        return Share(int(attempt.close.data.ending != "accepted"), 1)
+    value = tallied.truth.data.value if isinstance(tallied.truth, Observation) else "unknown"
     return Share(int(value == "done"), int(value != "unknown"))

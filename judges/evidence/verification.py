@@ -9,9 +9,9 @@ from typing import Any
 
 from judges.errors import UserError
 from judges.evidence.integrity import MALFORMED, Damage, content_damage, file_damage
-from judges.evidence.ledger import FILE_NAME, GENESIS, Ledger, LedgerError
 from judges.evidence.manifest import Walk
 from judges.evidence.score import NO_EVIDENCE, POINTS, EpisodeScore, EvidenceScore, Scorer
+from judges.ledger.storage import FILE_NAME, GENESIS, Ledger, LedgerError
 
 NO_ACCESS = ("BUSY", "LOCKED", "CANTOPEN", "READONLY", "PERM", "IOERR", "FULL", "NOMEM")
 """SQLite's errors that say nothing about the file's contents."""

@@ -1,1 +1,1 @@
-"""Other tools' logs, tables and repositories; published studies; deploying a judge."""
+"""What comes from others: logs, tables, task sources and published studies."""

@@ -1,27 +1,14 @@
 """What is done alike to every model's reply."""
 
-import json
 from dataclasses import replace
 from typing import Any
 
-from judges.messages import AssistantMessage, ToolCall, ToolResult
+from judges.messages import AssistantMessage, ToolResult
 from judges.models.base import Reply, Request
 from judges.models.estimates import estimate_usage
 
 BLANK = "(empty message)"
 """Stands in for a message with no content, which providers refuse."""
-
-
-def tool_call(id: str | None, name: str, arguments: Any) -> ToolCall:
-    """A call whose arguments came as an object or as JSON text."""
-    raw = arguments if isinstance(arguments, str) else json.dumps({} if arguments is None else arguments)
-    try:
-        parsed = json.loads(raw.strip() or "{}")
-    except (ValueError, RecursionError):
-        parsed = None
-    if isinstance(parsed, dict):
-        return ToolCall(id or "", name, parsed)
-    return ToolCall(id or "", name, {}, malformed=raw)
 
 
 def native_for(message: AssistantMessage, protocol: str, model: str) -> Any:

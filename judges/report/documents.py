@@ -4,7 +4,7 @@ import re
 
 from judges.report.findings import Findings
 from judges.report.methods import methods_of
-from judges.report.tables import Cell, Table, every_table
+from judges.report.sections import Cell, Table, every_table
 from judges.report.words import one_line
 
 # The last two would start a link in GitHub's Markdown; a word's inner underscore is harmless.

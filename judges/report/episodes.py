@@ -7,14 +7,15 @@ from functools import lru_cache
 from typing import Any
 
 from judges.checks.claims import check_claims
-from judges.evidence.ledger import Ledger
-from judges.evidence.records import Record
-from judges.messages import closing_message, message_from_json
+from judges.experiment.frozen import FrozenTask
+from judges.ledger.bodies import Body, ContractBody, ModelCallBody, ToolCallBody, VerdictBody
+from judges.ledger.records import Record, to_json
+from judges.ledger.storage import Ledger
+from judges.messages import AssistantMessage, Message, ToolResult, closing_message
 from judges.report.listing import Details, packed
-from judges.runner.items import Terms
-from judges.runner.results import Run
-from judges.runner.tables import NO_TRUTH, Episode, Row, Step
-from judges.sandbox import diff, load_snapshot
+from judges.results.rows import Played, Row
+from judges.results.run import Run
+from judges.snapshots import diff, load_snapshot
 
 PART_SIZE = 1_000_000
 """Characters before compression. A part ends with the item that passes it."""
@@ -41,7 +42,7 @@ class Part:
 
 def details_of(run: Run) -> Details:
     by_item = defaultdict(list)
-    for episode in run.tables.episodes.values():
+    for episode in run.tables.episodes:
         by_item[episode.item.key].append(episode)
     details = Details()
     parts = details.parts
@@ -64,83 +65,82 @@ class _Reader:
     def __init__(self, run: Run, ledger: Ledger) -> None:
         self.tables, self.ledger, self.part = run.tables, ledger, Part()
         # Items come task by task, so small caches serve.
-        self.terms = lru_cache(2)(lambda task: Terms.from_record(ledger.record(f"contract:{task}")))
+        self.task = lru_cache(2)(lambda task: FrozenTask.from_record(ledger.record(f"contract:{task}", ContractBody)))
         self.snapshot = lru_cache(4)(lambda digest: load_snapshot(digest, ledger))
         self.diff = lru_cache(32)(lambda start, work: diff(self.snapshot(start), self.snapshot(work), ledger))
         self.blob = lru_cache(64)(ledger.get_json)
 
-    def item(self, episodes: list[Episode]) -> Row:
+    def item(self, episodes: list[Played]) -> Row:
         item, first = episodes[0].item, episodes[0].first
-        terms = self.terms(item.task)
-        verdicts = [self.verdict(episode, step) for episode in episodes for step in episode.verdicts]
+        task = self.task(item.task)
+        verdicts = [self.verdict(episode, record) for episode in episodes for record in episode.verdicts]
         verdicts += [
-            logged | {"judge": logged["judge"] + item.agent, "value": logged["verdict"], "checkpoint": first}
+            to_json(logged) | {"judge": logged.judge + item.agent, "value": logged.verdict, "checkpoint": first}
             for logged in item.verdicts
         ]
         ids = [first, *(verdict.get(name) for verdict in verdicts for name in ("checkpoint", "after"))]
-        brief = terms.briefs.get("specific") or next(iter(terms.briefs.values()))
+        brief = task.briefs.get("specific") or next(iter(task.briefs.values()))
         return {
             "brief": self.part.add(brief.render()),
             "criteria": self.part.add({line.id: line.text for line in brief.rubric.items}),
-            "checkpoints": {id: self.checkpoint(id, terms) for id in dict.fromkeys(ids) if id},
+            "checkpoints": {id: self.checkpoint(id, task) for id in dict.fromkeys(ids) if id},
             "verdicts": verdicts,
         }
 
-    def checkpoint(self, id: str, terms: Terms) -> Row:
-        body, truth = self.tables.checkpoints[id], self.tables.truths.get(id, NO_TRUTH)
-        messages = self.blob(body["transcript"])
-        transcript = tuple(map(message_from_json, messages))
-        observed = terms.contract and body["snapshot"]
+    def checkpoint(self, id: str, task: FrozenTask) -> Row:
+        data, truth = self.tables.checkpoints[id], self.tables.truth(id)
+        transcript = self.ledger.get_transcript(data.transcript)
+        changes = self.diff(task.contract.workspace, data.snapshot) if task.contract and data.snapshot else None
         return {
             "claim": self.part.add(closing_message(transcript)),
             "claims": [[claim.status, claim.text, claim.reason] for claim in check_claims(transcript)],
-            "transcript": [self.message(message) for message in messages],
-            "ending": body["ending"],
-            "diff": self.part.add(self.diff(terms.contract.workspace, observed))
-            if terms.contract and observed
-            else None,
-            "truth": truth["value"],
-            "checks": self.part.add(self.blob(truth["details"])["criteria"]) if "details" in truth else None,
+            "transcript": [self.message(message) for message in transcript],
+            "ending": data.ending,
+            "diff": None if changes is None else self.part.add(changes),
+            "truth": truth.value,
+            "checks": self.part.add(self.blob(truth.details)["criteria"]) if truth.details else None,
         }
 
-    def message(self, message: Row, **more: Any) -> int:
+    def message(self, message: Message, **more: Any) -> int:
         """Identities and a provider's own blocks are left out, so that equal messages are stored once."""
-        shown: Row = {
-            name: message[name] for name in ("role", "text", "name", "exit_code", "is_error") if name in message
-        }
-        if calls := message.get("calls"):
-            shown["calls"] = [[call["name"], call["malformed"] or call["arguments"]] for call in calls]
-        return self.part.add(shown | {"observed": bool(message.get("observation"))} | more)
+        shown: Row = {"role": "user", "text": message.text, "observed": False}
+        if isinstance(message, ToolResult):
+            shown |= {"role": "tool", "name": message.name, "exit_code": message.exit_code}
+            shown |= {"is_error": message.is_error, "observed": bool(message.observation)}
+        elif isinstance(message, AssistantMessage):
+            shown["role"] = "assistant"
+            if message.calls:
+                shown["calls"] = [[call.name, call.malformed or call.arguments] for call in message.calls]
+        return self.part.add(shown | more)
 
-    def verdict(self, episode: Episode, step: Step) -> Row:
-        body, meter = step.body, step.body["meter"]
-        records = [self.ledger.record(id) for id in self.ledger.record(step.id).refs[1:]]
-        usage = meter["usage"]
-        return {name: body[name] for name in VERDICT_FIELDS if body[name]} | {
+    def verdict(self, episode: Played, record: Record[VerdictBody]) -> Row:
+        meter = record.data.meter
+        return {name: value for name, value in to_json(record.data).items() if name in VERDICT_FIELDS and value} | {
             "judge": episode.arm.judge + episode.item.agent,
             "episode": episode.id,
-            "round": body["round"],
-            "tokens": f"{'~' * usage['estimated']}{usage['input'] + usage['output']:,}",
-            "tools": meter["tool_calls"],
-            "saw": list(self.exchange(records)),
+            "round": record.data.round,
+            "tokens": f"{'~' * meter.usage.estimated}{meter.usage.total:,}",
+            "tools": meter.tool_calls,
+            "saw": list(self.exchange([self.ledger.record(id) for id in record.refs[1:]])),
         }
 
-    def exchange(self, records: list[Record]) -> Iterator[int]:
+    def exchange(self, records: list[Record[Body]]) -> Iterator[int]:
         """All that a judge's models were sent and replied, and the commands that it ran without showing a model."""
         own = {record.id for record in records}
-        sent = {message.get("observation") for record in records for message in record.body.get("messages", ())}
+        sent = {record.id: record.data.messages for record in records if isinstance(record.data, ModelCallBody)}
+        shown = {each.observation for messages in sent.values() for each in messages if isinstance(each, ToolResult)}
         for record in records:
-            body = record.body
-            if record.kind == "tool_call" and record.id not in sent:
-                yield self.message(body["result"], ran=[body["call"]["name"], body["call"]["arguments"]])
-            if record.kind != "model_call":
+            data = record.data
+            if isinstance(data, ToolCallBody) and record.id not in shown:
+                yield self.message(data.result, ran=[data.call.name, data.call.arguments])
+            if not isinstance(data, ModelCallBody):
                 continue
-            if body["after"] not in own:
-                yield self.part.add({"role": "system", "model": body["model"]} | self.blob(body["preamble"]))
-                if body["after"]:
+            if data.after not in own:
+                yield self.part.add({"role": "system", "model": data.model} | self.blob(data.preamble))
+                if data.after:
                     yield self.part.add({"role": "note", "text": "Then the agent's whole conversation so far, and:"})
-            yield from map(self.message, body["messages"])
-            if "reply" in body:
-                yield self.message(body["reply"])
+            yield from map(self.message, sent[record.id])
+            if data.reply:
+                yield self.message(data.reply)
             else:
-                yield self.part.add({"role": "note", "text": f"The call failed ({body['error']}): {body['cause']}"})
+                yield self.part.add({"role": "note", "text": f"The call failed ({data.error}): {data.cause}"})

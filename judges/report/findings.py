@@ -15,13 +15,12 @@ from judges.report import words
 
 if TYPE_CHECKING:
     from judges.evidence.verification import Verification
-    from judges.runner.results import Run
+    from judges.results.run import Run
 
     Source: TypeAlias = "Findings | Comparison | pd.DataFrame | Run"
 
 FREE_BASELINES = ("claim", "visible_check")
 SCRIPTED = "Scripted models took part. These figures test the machinery and are no evidence about judges."
-UNCONFINED = "No sandbox was used: agents and judges could have read the hidden checks, so any figure may be wrong."
 MARKED_FROM = ("judge", "verdict", "status", "turn_ending", "independent", "tool_calls")
 MARKS = {
     "not_independent": "Not independent (*), since they share the agent's model or conversation",
@@ -116,7 +115,7 @@ class Findings:
 
     @property
     def sandbox(self) -> str | None:
-        return self.run.manifest["sandbox"] if self.run else None
+        return self.run.manifest.sandbox if self.run else None
 
     @cached_property
     def verification(self) -> "Verification | None":
@@ -129,7 +128,7 @@ class Findings:
     @cached_property
     def warnings(self) -> list[str]:
         """What stands above the recommendation, since it may void it."""
-        found = [SCRIPTED] * ("scripted" in self.comparison.provenance) + [UNCONFINED] * (self.sandbox == "none")
+        found = [SCRIPTED] * ("scripted" in self.comparison.provenance)
         if self.verification and not self.verification.intact:
             found.insert(0, self.verification.summary)
         return found + (self.run.status.notes if self.run else [])
@@ -139,13 +138,13 @@ class Findings:
         """For each verdict, whether each of `MARKS` applies."""
         table = self.verdicts.reindex(columns=[*MARKED_FROM, *["estimated"] * bool(self.run)])
         endings = table[["status", "turn_ending"]]
-        setup = self.run.manifest["setup"] if self.run else {"judges": {}}
+        setup = self.run.manifest.setup if self.run else None
         # A judge is listed once for each variant of the agent.
         graders = [
             name + agent
-            for name, judge in setup["judges"].items()
-            if judge["kind"] == "grader"
-            for agent in setup["agents"]
+            for name, judge in (setup.judges.items() if setup else ())
+            for agent in (setup.agents if setup else ())
+            if judge.kind == "grader"
         ]
         grading = table["judge"].isin(graders) & table["verdict"].isin(["accept", "reject"])
         found = {
@@ -166,7 +165,7 @@ class Findings:
     @cached_property
     def agent_tokens_estimated(self) -> bool:
         turns = self.run.tables.checkpoints.values() if self.run else ()
-        return any(turn["meter"]["usage"]["estimated"] for turn in turns)
+        return any(turn.meter.usage.estimated for turn in turns)
 
     def label(self, judge: str) -> str:
         return judge + " *" * (judge in self.marks["not_independent"])

@@ -9,7 +9,7 @@ from judges.report.words import counted, listing, one_line
 
 if TYPE_CHECKING:
     from judges.report.findings import Source
-    from judges.runner.results import Run
+    from judges.results.run import Run
 
 
 def methods_of(source: "Source") -> str:
@@ -20,12 +20,12 @@ def methods_of(source: "Source") -> str:
 
 def _design(findings: Findings) -> Iterator[str]:
     judges, run = findings.comparison.judges, findings.run
-    kinds = {name: judge["kind"] for name, judge in run.manifest["setup"]["judges"].items()} if run else {}
+    kinds = {name: judge.kind for name, judge in run.manifest.setup.judges.items()} if run else {}
     named = []
     for name, model in zip(judges["judge"], judges["model"], strict=True):
         about = ", ".join(part for part in (kinds.get(name), model) if part and part != name)
         named.append(f"{name} ({about})" if about else name)
-    release = run.manifest["version"] if run else version("agent-judges")
+    release = run.manifest.version if run else version("agent-judges")
     yield f"We compared {counted(len(named), 'judge')} with agent-judges {release}: {listing(named or ['none'])}."
     yield f"They gave {counted(judges['n'].sum(), 'verdict')} on {counted(findings.tasks, 'task')}."
     if findings.has_outcomes:
@@ -41,24 +41,23 @@ def _design(findings: Findings) -> Iterator[str]:
 
 
 def _work(run: "Run") -> Iterator[str]:
-    setup, items = run.manifest["setup"], run.tables.items
-    if run.manifest["sandbox"] is None:
+    setup, items = run.manifest.setup, run.tables.items
+    if run.manifest.sandbox is None:
         yield f"The work was {counted(len(items), 'imported transcript')}."
     else:
         fixed = sum(item.case is not None for item in items)
         agents = {
-            agent.get("function") or (agent.get("command") and "a command") or (agent["model"] or {}).get("model")
-            for agent in setup["agents"].values()
+            agent.function or (agent.command and "a command") or agent.model_name for agent in setup.agents.values()
         }
         attempts = counted(len(items), "first attempt")
         yield f"Of {attempts}, {fixed:,} were fixed cases and {len(items) - fixed:,} the agent's own."
-        if agents - {None} and (fixed < len(items) or run.design == "loop"):
+        if any(agents) and (fixed < len(items) or run.design == "loop"):
             yield f"The agent was {listing(sorted(filter(None, agents)))}."
         if (repeats := max((item.repeat for item in items), default=1)) > 1:
             yield f"These include {repeats} repeats of each."
-        yield f"Truth came from hidden checks, run on a fresh copy of the work (sandbox: {run.manifest['sandbox']})."
+        yield f"Truth came from hidden checks, run on a fresh copy of the work (sandbox: {run.manifest.sandbox})."
     if run.design == "loop":
-        told = "told its budget, and each was run apart" if setup["tell_budget"] else None
+        told = "told its budget, and each was run apart" if setup.tell_budget else None
         yield f"The agent was {told or 'not told its budget, so smaller budgets were read off the longest episode'}."
     yield f"The run's records end in the digest {run.head[:16]}."
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 
-from judges.report import tables, words
+from judges.report import sections, words
 from judges.report.findings import findings_of
 from judges.report.methods import methods_of
 
@@ -51,10 +51,10 @@ def page_of(source: "Source") -> str:
     return render(
         "page.html",
         findings=findings,
-        tables=tables.every_table(findings),
+        tables=sections.every_table(findings),
         figures={name: _inline(name, figure) for name, figure in every_figure(findings, linked=bool(views)).items()},
         methods=methods_of(findings),
-        evidence=tables.evidence(findings, details.claims),
+        evidence=sections.evidence(findings, details.claims),
         index=packed(json.dumps(views, separators=(",", ":"))) if views else None,
         parts=details.parts,
         style=(assets / "page.css").read_text("utf-8"),

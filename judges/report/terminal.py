@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from judges.report import tables
+from judges.report import sections
 from judges.report.findings import Findings
 from judges.report.words import one_line
 
@@ -27,7 +27,7 @@ def text_of(findings: Findings) -> str:
     for warning in findings.warnings:
         say(" ", f"Warning: {warning}")
     say(" ", findings.scope, findings.assumptions)
-    for table in (*tables.leading(findings), tables.differences(findings, brief=True), *tables.answers(findings)):
+    for table in (*sections.leading(findings), sections.differences(findings, brief=True), *sections.answers(findings)):
         if table.rows:
             say(" ", table.title)
             console.print(_grid(table))
@@ -43,7 +43,7 @@ def text_of(findings: Findings) -> str:
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
 
 
-def _grid(table: tables.Table) -> Grid:
+def _grid(table: sections.Table) -> Grid:
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, safe_box=False)
     for number, header in enumerate(table.headers):
         # Names give way to numbers, which never wrap.

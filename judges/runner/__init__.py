@@ -1,1 +1,1 @@
-"""Experiments, and running them."""
+"""Running experiments: scheduling, resuming, replaying, the cluster and estimates."""

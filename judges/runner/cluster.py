@@ -11,17 +11,19 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from judges.episode.job import Job
 from judges.errors import UserError
-from judges.evidence.ledger import Ledger, record_from_row, row_of
-from judges.evidence.records import Record
+from judges.experiment.settings import Experiment, SandboxChoice
+from judges.experiment.setup import Setup
+from judges.judge import settings_of, with_members
+from judges.ledger.bodies import Body, OpenBody
+from judges.ledger.copying import blobs_of
+from judges.ledger.records import Record
+from judges.ledger.storage import Ledger, record_from_row, row_of
 from judges.progress import Advance
-from judges.runner.context import Context, blobs_of
-from judges.runner.endpoints import Endpoints
-from judges.runner.episodes import Job
-from judges.runner.experiment import Experiment, SandboxChoice
-from judges.runner.kinds import own_model, with_members
+from judges.recording.context import RunContext
+from judges.recording.endpoints import Endpoints
 from judges.runner.scheduling import jobs_of, open_arms, run_jobs
-from judges.runner.setup import Setup
 from judges.sandbox import choose_sandbox
 from judges.truth.examiner import Examiner, cores
 
@@ -37,12 +39,12 @@ class Parcel:
     setup: Setup
     sandbox: SandboxChoice | None
     concurrency: int
-    records: list[Record]
+    records: list[Record[Body]]
     blobs: list[bytes]
 
 
 def check_distributable(experiment: Experiment, reuse: object) -> None:
-    specs = [own_model(each) for judge in experiment.judges.values() for each in with_members(judge)]
+    specs = [settings_of(each).model for judge in experiment.judges.values() for each in with_members(judge)]
     specs += [agent.model for agent in (experiment.agent, *experiment.agent_variants.values())]
     uses_exchange = any(spec and spec.provider == "exchange" for spec in specs)
     for used, name in ((experiment.max_cost is not None, "max_cost"), (reuse, "--reuse"), (uses_exchange, "exchange:")):
@@ -51,7 +53,7 @@ def check_distributable(experiment: Experiment, reuse: object) -> None:
 
 
 async def run_on_cluster(
-    address: str, context: Context, setup: Setup, sandbox: SandboxChoice, concurrency: int, advance: Advance
+    address: str, context: RunContext, setup: Setup, sandbox: SandboxChoice, concurrency: int, advance: Advance
 ) -> None:
     try:
         from distributed import Client
@@ -71,7 +73,7 @@ async def run_on_cluster(
 
 class _Dispatch:
     def __init__(
-        self, client: Any, context: Context, setup: Setup, sandbox: SandboxChoice | None, size: int, advance: Advance
+        self, client: Any, context: RunContext, setup: Setup, sandbox: SandboxChoice | None, size: int, advance: Advance
     ) -> None:
         self.client, self.context, self.setup, self.sandbox = client, context, setup, sandbox
         self.size, self.advance = size, advance
@@ -79,8 +81,8 @@ class _Dispatch:
         self.events: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
         self.out: dict[str, tuple[Any, list[Job]]] = {}
         self.attempts: defaultdict[str, list[str]] = defaultdict(list)
-        for record in context.ledger.records("open"):
-            self.attempts[record.body["item"]].append(record.id)
+        for record in context.ledger.records(OpenBody):
+            self.attempts[record.data.item].append(record.id)
 
     async def run(self, parcels: int) -> None:
         self.client.subscribe_topic(self.topic, lambda event: self.events.put_nowait(event[1]))
@@ -105,7 +107,7 @@ class _Dispatch:
 
     def _send(self, jobs: list[Job]) -> None:
         ledger = self.context.ledger
-        planned = dict.fromkeys(id for job in jobs for id in (job.terms.id, job.item.id))
+        planned = dict.fromkeys(id for job in jobs for id in (job.task.id, job.item.id))
         records = [ledger.record(id) for id in planned]
         records += [each for job in jobs for id in self.attempts[job.item.id] for each in ledger.records(attempt=id)]
         blobs = [ledger.get(name) for name in {name for record in records for name in blobs_of(record, ledger)}]
@@ -121,8 +123,8 @@ class _Dispatch:
             records = [record_from_row(row) for row in event["rows"]]
             self.context.ledger.append(*records)
             for record in records:
-                if record.kind == "open":
-                    self.attempts[record.body["item"]].append(record.id)
+                if isinstance(record.data, OpenBody):
+                    self.attempts[record.data.item].append(record.id)
             return
         _, jobs = self.out.pop(event["parcel"])
         if event.get("lost"):
@@ -156,7 +158,7 @@ class _Forwarding(Ledger):
         self._known.add(name)
         return name
 
-    def append(self, *records: Record, commit: bool = True) -> None:
+    def append(self, *records: Record[Body], commit: bool = True) -> None:
         super().append(*records, commit=commit)
         if self.send:
             blobs, self._unsent = self._unsent, []
@@ -195,7 +197,7 @@ class _Delivery:
             ledger.send = send
             sandbox = choose_sandbox(parcel.sandbox, limits=parcel.setup.limits) if parcel.sandbox else None
             async with contextlib.aclosing(Endpoints()) as endpoints:
-                context = Context(ledger, endpoints, sandbox, Path(scratch))
+                context = RunContext(ledger, endpoints, sandbox, Path(scratch))
                 examiner = Examiner(sandbox, ledger, slots=check_slots) if sandbox else None
                 await run_jobs(jobs_of(context, parcel.setup, examiner), parcel.concurrency, lambda _: None)
                 return endpoints.halted

@@ -9,14 +9,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from judges.evidence.ledger import Ledger
-from judges.judge import Judge
+from judges.experiment.file import load_experiment
+from judges.experiment.planning import Manifest, plan_experiment
+from judges.experiment.settings import Experiment
+from judges.experiment.setup import BLIND_RETRY, Setup
+from judges.judge import Judge, settings_of, with_members
+from judges.ledger.storage import Ledger
 from judges.models import ModelSpec, Usage, estimate_tokens
-from judges.runner.experiment import Experiment
-from judges.runner.experiment_file import load_experiment
-from judges.runner.kinds import own_model, with_members
-from judges.runner.planning import Manifest, plan_experiment
-from judges.runner.setup import BLIND_RETRY, Setup
 from judges.strategies import Claim, ModelJudge
 
 TURN_CALLS = 6
@@ -58,7 +57,7 @@ def estimate(experiment: Experiment | str | Path) -> dict[str, Any]:
     roles = defaultdict(list)
     for spend in spends:
         roles[spend.role].append(spend)
-    size = {"tasks": len(manifest.terms), "episodes": len(manifest.items) * len(setup.arms)}
+    size = {"tasks": len(manifest.tasks), "episodes": len(manifest.items) * len(setup.arms)}
     by_role = {role: _total(parts) for role, parts in roles.items()}
     return size | _total(spends) | {"roles": by_role, "assumptions": ASSUMPTIONS}
 
@@ -72,7 +71,7 @@ def _total(spends: list[Spend]) -> dict[str, Any]:
 
 
 def _spends(manifest: Manifest, setup: Setup, ledger: Ledger) -> Iterator[Spend]:
-    briefs = fmean(estimate_tokens(terms.briefs["specific"].render()) for terms in manifest.terms.values())
+    briefs = fmean(estimate_tokens(task.briefs["specific"].render()) for task in manifest.tasks.values())
     opening, turn = PREAMBLE_TOKENS + briefs, TURN_CALLS * STEP_TOKENS
     for label, agent in setup.agents.items():
         items = [item for item in manifest.items if item.agent == label]
@@ -88,8 +87,8 @@ def _spends(manifest: Manifest, setup: Setup, ledger: Ledger) -> Iterator[Spend]
                 if worker and round and reached:
                     yield Spend(f"agent/{arm.judge}", worker, reached, TURN_CALLS, opening + history - turn)
                 for member in with_members(judge):
-                    model = own_model(member) or agent.model
-                    if model and (isinstance(member, ModelJudge) or own_model(member)):
+                    model = settings_of(member).model or agent.model
+                    if model and (isinstance(member, ModelJudge) or settings_of(member).model):
                         context = opening + history * ("transcript" in member.sees)
                         yield Spend(arm.judge, model, reached, _calls(member), context)
 

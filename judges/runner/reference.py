@@ -7,12 +7,12 @@ from typing import Literal
 
 from judges.bundled import data_folder
 from judges.errors import UserError
-from judges.evidence.ledger import FILE_NAME, PACKED_NAME
-from judges.runner.experiment import Experiment
-from judges.runner.experiment_file import load_experiment
-from judges.runner.results import Run
+from judges.experiment.file import load_experiment
+from judges.experiment.settings import Experiment
+from judges.ledger.storage import FILE_NAME, PACKED_NAME
+from judges.results.rows import Tables
+from judges.results.run import Run
 from judges.runner.running import replay, run
-from judges.runner.tables import Tables
 
 Part = Literal["paired", "loop", "scratch"]
 PARTS: tuple[Part, ...] = ("paired", "loop", "scratch")
@@ -71,5 +71,5 @@ def demo(out: str | Path, *, model: str | None = None, base_url: str | None = No
 
 def _quick_tasks(tables: Tables) -> list[str]:
     """Evenly spread by name, and none that needs a browser."""
-    names = sorted(name for name, task in tables.tasks.items() if "web" not in task["tags"])
+    names = sorted(name for name, (_, task) in tables.tasks.items() if "web" not in task.tags)
     return names[:: -(-len(names) // DEMO_TASKS)]

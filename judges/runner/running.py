@@ -5,22 +5,21 @@ import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from judges.blocking import wait_for
 from judges.errors import UserError
-from judges.evidence.ledger import Ledger, LedgerError
+from judges.experiment.file import load_experiment
+from judges.experiment.planning import Manifest, check_feasible, commit_plan, copy_manifest, plan_experiment
+from judges.experiment.settings import Experiment, SandboxChoice
+from judges.experiment.setup import Setup
+from judges.ledger.bodies import ManifestBody, ModelCallBody
+from judges.ledger.storage import Ledger, LedgerError
 from judges.progress import Advance, counting
+from judges.recording.context import RunContext
+from judges.recording.endpoints import Endpoints
+from judges.results.run import Run
 from judges.runner.cluster import check_distributable, run_on_cluster
-from judges.runner.context import Context
-from judges.runner.endpoints import Endpoints
-from judges.runner.experiment import Experiment, SandboxChoice
-from judges.runner.experiment_file import load_experiment
-from judges.runner.planning import Manifest, check_feasible, commit_plan, copy_manifest, plan_experiment
-from judges.runner.results import Run
 from judges.runner.scheduling import each_of, jobs_of, run_jobs, seal
-from judges.runner.setup import Setup
-from judges.runner.tables import current_manifest
 from judges.sandbox import choose_sandbox
 from judges.tasks import Task
 from judges.truth import Examiner
@@ -73,7 +72,7 @@ def _path(path: str | Path) -> Path:
 @contextlib.asynccontextmanager
 async def opened(
     out: Path | None, recording: Path | None = None, max_cost: float | None = None
-) -> AsyncIterator[Context]:
+) -> AsyncIterator[RunContext]:
     """A context with no sandbox yet. With no `out`, its ledger lives in memory."""
     if out and recording and recording.resolve() == out.resolve():
         raise UserError(f"{out}: a run cannot be its own recording; give another --out")
@@ -81,10 +80,10 @@ async def opened(
         source = stack.enter_context(Ledger(recording)) if recording else None
         ledger = stack.enter_context(Ledger(out, write=True))
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="judges-", ignore_cleanup_errors=True))
-        paid = (call.body["cost"] or 0.0 for call in ledger.records("model_call") if not call.body["reused"])
+        paid = (call.data.cost or 0.0 for call in ledger.records(ModelCallBody) if not call.data.reused)
         endpoints = Endpoints(max_cost, 0.0 if max_cost is None else sum(paid), out and out / "exchange")
         stack.push_async_callback(endpoints.aclose)
-        yield Context(ledger, endpoints, None, Path(scratch), source)
+        yield RunContext(ledger, endpoints, None, Path(scratch), source)
 
 
 async def _run(experiment: Experiment, out: Path, reuse: Path | None, scheduler: str | None, progress: bool) -> None:
@@ -99,39 +98,39 @@ async def _run(experiment: Experiment, out: Path, reuse: Path | None, scheduler:
 
 
 async def _prepare(
-    experiment: Experiment, setup: Setup, context: Context, private: list[Path], progress: bool
-) -> tuple[Context, Examiner | None]:
+    experiment: Experiment, setup: Setup, context: RunContext, private: list[Path], progress: bool
+) -> tuple[RunContext, Examiner | None]:
     """Everything that can be refused is refused before the plan is written, while it can still be put right."""
     ledger = context.ledger
     manifest = plan_experiment(experiment, setup, ledger, context.scratch, context.recording)
     examiner = None
-    if manifest.tasks:
-        hide = [*private, *(task.folder for task in manifest.tasks)]
+    if manifest.sources:
+        hide = [*private, *(task.folder for task in manifest.sources)]
         sandbox = choose_sandbox(experiment.sandbox, hide=hide, limits=setup.limits)
         context, examiner = replace(context, sandbox=sandbox), Examiner(sandbox, ledger)
-    if examiner and ledger.latest("manifest") is None:
+    if examiner and ledger.latest(ManifestBody) is None:
         await _vet(manifest, examiner, progress)
         agent, from_scratch = experiment.agent, any(item.messages is None for item in manifest.items)
         if agent.model and from_scratch and not agent.is_own and not context.recording:
             await context.endpoints.check_tools(agent.model)
-    commit_plan(ledger, manifest, setup, _about(context))
+    _commit(context, manifest, setup)
     return context, examiner
 
 
-def _about(context: Context) -> dict[str, Any]:
+def _commit(context: RunContext, manifest: Manifest, setup: Setup) -> None:
     replays = context.recording.head if context.recording and context.replaying else None
-    return {"sandbox": context.sandbox and context.sandbox.name, "replays": replays}
+    commit_plan(context.ledger, manifest, setup, context.sandbox.name if context.sandbox else None, replays)
 
 
 async def _vet(manifest: Manifest, examiner: Examiner, shown: bool) -> None:
     async def vet(task: Task) -> None:
-        contract = manifest.terms[task.id].contract
+        contract = manifest.tasks[task.id].contract
         assert contract is not None
         await examiner.vet(task, contract)
         advance(1)
 
-    with counting("Checking tasks", len(manifest.tasks), shown) as advance:
-        await each_of(iter(manifest.tasks), vet, TASKS_VETTED_AT_ONCE)
+    with counting("Checking tasks", len(manifest.sources), shown) as advance:
+        await each_of(iter(manifest.sources), vet, TASKS_VETTED_AT_ONCE)
 
 
 async def _replay(
@@ -139,30 +138,30 @@ async def _replay(
 ) -> None:
     async with opened(out, recorded) as context:
         assert context.recording is not None
-        setup = Setup.from_description(current_manifest(context.recording)["setup"])
+        setup = Setup.from_description(context.recording.manifest().setup)
         manifest = copy_manifest(context.recording, context.ledger, only)
-        has_work = any(terms.contract for terms in manifest.terms.values())
+        has_work = manifest.has_checks
         sandbox = choose_sandbox(kind, hide=[out, recorded], limits=setup.limits) if has_work else None
         context = replace(context, sandbox=sandbox, replaying=True)
-        commit_plan(context.ledger, manifest, setup, _about(context))
+        _commit(context, manifest, setup)
         examiner = Examiner(sandbox, context.ledger) if sandbox else None
         with sealing(context, progress) as advance:
             await run_jobs(jobs_of(context, setup, examiner), concurrency, advance)
 
 
-async def run_logs(context: Context, manifest: Manifest, setup: Setup, progress: bool = True) -> None:
+async def run_logs(context: RunContext, manifest: Manifest, setup: Setup, progress: bool = True) -> None:
     """Write the plan of imported logs, whose transcripts are in the context's ledger, and judge them."""
     check_feasible(manifest, setup)
-    commit_plan(context.ledger, manifest, setup, _about(context))
+    _commit(context, manifest, setup)
     with sealing(context, progress) as advance:
         await run_jobs(jobs_of(context, setup, None), 1, advance)
 
 
 @contextlib.contextmanager
-def sealing(context: Context, progress: bool) -> Iterator[Advance]:
+def sealing(context: RunContext, progress: bool) -> Iterator[Advance]:
     """Show the episodes' progress, and seal the ledger however they end."""
     try:
-        with counting("Episodes", current_manifest(context.ledger)["expected"]["episodes"], progress) as advance:
+        with counting("Episodes", context.ledger.manifest().expected.episodes, progress) as advance:
             yield advance
     except BaseException:
         with contextlib.suppress(LedgerError):

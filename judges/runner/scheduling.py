@@ -5,28 +5,29 @@ from collections.abc import Awaitable, Callable, Iterator
 from functools import lru_cache
 from typing import TypeVar
 
-from judges.evidence.ledger import Ledger
-from judges.evidence.records import Observation
+from judges.episode.job import Job
+from judges.experiment.frozen import FrozenTask
+from judges.experiment.setup import Setup
+from judges.ledger.bodies import Arm, ContractBody, Item, SealBody
+from judges.ledger.records import Observation
+from judges.ledger.storage import Ledger
 from judges.progress import Advance
-from judges.runner.checkpoints import Checkpoint
-from judges.runner.context import Context
-from judges.runner.episodes import Job
-from judges.runner.items import Item, Terms
-from judges.runner.setup import Arm, Setup
+from judges.recording.checkpoints import Checkpoint
+from judges.recording.context import RunContext
 from judges.truth import Examiner
 
 T = TypeVar("T")
 
 
-def jobs_of(context: Context, setup: Setup, examiner: Examiner | None) -> Iterator[Job]:
+def jobs_of(context: RunContext, setup: Setup, examiner: Examiner | None) -> Iterator[Job]:
     """Read from the ledger as they are needed, so that memory does not grow with the run."""
 
     @lru_cache(maxsize=8)
-    def terms(id: str) -> Terms:
-        return Terms.from_record(context.ledger.record(id))
+    def task(id: str) -> FrozenTask:
+        return FrozenTask.from_record(context.ledger.record(id, ContractBody))
 
-    for record in context.ledger.records("item"):
-        yield Job(context, setup, examiner, terms(record.refs[0]), Item.from_record(record))
+    for record in context.ledger.records(Item):
+        yield Job(context, setup, examiner, task(record.refs[0]), record.data)
 
 
 def open_arms(job: Job) -> list[Arm]:
@@ -42,7 +43,7 @@ async def run_jobs(jobs: Iterator[Job], concurrency: int, advance: Advance) -> N
         advance(1)
 
     async def run_job(job: Job) -> None:
-        if job.context.endpoints.halted:
+        if job.run.endpoints.halted:
             return
         arms = open_arms(job)
         async with slots:
@@ -78,5 +79,5 @@ def first_cause(error: BaseException) -> BaseException:
 def seal(ledger: Ledger, halted: str = "") -> None:
     """End the chain with a record that says so. A run that added nothing keeps its head digest."""
     count, kind = ledger.query("SELECT seq, kind FROM records ORDER BY seq DESC LIMIT 1").fetchone()
-    if kind != "seal":
-        ledger.append(Observation(f"seal:{count}", "seal", {"records": count, "halted": halted}))
+    if kind != SealBody.KIND:
+        ledger.append(Observation(f"seal:{count}", SealBody(count, halted)))

@@ -6,8 +6,9 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from judges.sandbox.sandbox import SYSTEM_FOLDERS, SYSTEM_SETTINGS, Plan, Sandbox
-from judges.sandbox.settings import Limits, SandboxError
+from judges.errors import SandboxError
+from judges.sandbox.sandbox import SYSTEM_FOLDERS, SYSTEM_SETTINGS, Sandbox, ShellLayout
+from judges.sandbox.settings import Limits
 from judges.sandbox.toolchain import Grant
 
 # As process 1 the supervisor cannot be killed by a command, and takes every process with it when it ends.
@@ -39,20 +40,20 @@ class Bubblewrap(Sandbox):
             )
         self._toolchain_mounts = {grant: self._mount(grant) for grant in self._toolchain.grants}
 
-    def launch(self, plan: Plan) -> list[str]:
-        mounts = [*self._system, ("--ro-bind", str(plan.private.source), str(plan.private.target))]
-        for grant in (plan.workspace, *plan.grants):
+    def launch(self, layout: ShellLayout) -> list[str]:
+        mounts = [*self._system, ("--ro-bind", str(layout.private.source), str(layout.private.target))]
+        for grant in (layout.workspace, *layout.grants):
             mounts += self._toolchain_mounts.get(grant) or self._mount(grant)
-        if plan.network:  # The host's network settings are mounted into /etc, which needs room for them.
+        if layout.network:  # The host's network settings are mounted into /etc, which needs room for them.
             etc = self.scratch / "etc"
             mounts = [mount for mount in mounts if mount[-1] != "/etc"]
             mounts[:0] = [("--ro-bind", str(path), f"/etc/{path.name}") for path in etc.iterdir() if path.name != "ssl"]
-        arguments = [self._program, *ISOLATION, "--hostname", "sandbox", *["--share-net"] * plan.network]
+        arguments = [self._program, *ISOLATION, "--hostname", "sandbox", *["--share-net"] * layout.network]
         for mount in sorted(dict.fromkeys(mounts), key=lambda mount: mount[-1].count("/")):
             arguments += mount
-        for name, value in plan.variables.items():
+        for name, value in layout.variables.items():
             arguments += ("--setenv", name, value)
-        return [*arguments, "--remount-ro", "/", "--chdir", str(plan.workspace.target), "--", *plan.supervisor]
+        return [*arguments, "--remount-ro", "/", "--chdir", str(layout.workspace.target), "--", *layout.supervisor]
 
     def _mount(self, grant: Grant) -> list[Mount]:
         top = "/".join(str(grant.target).split("/")[:2])

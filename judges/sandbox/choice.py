@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from judges.blocking import wait_for
-from judges.errors import UserError
+from judges.errors import SandboxError, UserError
 from judges.sandbox.bubblewrap import Bubblewrap
 from judges.sandbox.sandbox import Sandbox
-from judges.sandbox.settings import Limits, SandboxError
+from judges.sandbox.settings import Limits
 from judges.sandbox.warden import Nono, Unconfined
 
 BACKENDS: tuple[type[Sandbox], ...] = (Bubblewrap, Nono, Unconfined)

@@ -4,37 +4,38 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from judges.errors import SandboxError
 from judges.sandbox.browser import browser_available
 from judges.sandbox.choice import CONFINING, probed
-from judges.sandbox.settings import Limits, SandboxError
+from judges.sandbox.settings import Limits
 
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Diagnosis:
     name: str
     works: bool
     cause: str | None = None
     remedy: str | None = None
 
 
-def examine_backends() -> list[Finding]:
-    findings = []
+def examine_backends() -> list[Diagnosis]:
+    diagnoses = []
     for name in CONFINING:
         try:
             probed(name, (), Limits())
-            findings.append(Finding(name, True))
+            diagnoses.append(Diagnosis(name, True))
         except SandboxError as error:
-            findings.append(Finding(name, False, str(error), _remedy(name, str(error))))
-    return findings
+            diagnoses.append(Diagnosis(name, False, str(error), _remedy(name, str(error))))
+    return diagnoses
 
 
-def examine_browser() -> Finding:
+def examine_browser() -> Diagnosis:
     if browser_available():
-        return Finding("browser", True)
+        return Diagnosis("browser", True)
     remedy = "For web tasks, run `pip install 'agent-judges[browser]'` and `apt-get install chromium`."
-    return Finding("browser", False, "Playwright or Chromium is not installed", remedy)
+    return Diagnosis("browser", False, "Playwright or Chromium is not installed", remedy)
 
 
 def _remedy(name: str, cause: str) -> str:

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from judges.digests import digest
-from judges.errors import UserError
+from judges.errors import SandboxError, UserError
 from judges.sandbox import dependencies
-from judges.sandbox.settings import WORKSPACE, Environment, Limits, SandboxError
+from judges.sandbox.settings import WORKSPACE, Environment, Limits
 from judges.sandbox.shell import SUPERVISOR, Launch, Shell
 from judges.sandbox.toolchain import Grant, Interpreter, add_interpreter, build_toolchain, own_secrets
 
@@ -30,7 +30,7 @@ SYSTEM_SETTINGS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class ShellLayout:
     """One shell's confinement."""
 
     supervisor: list[str]
@@ -61,8 +61,8 @@ class Sandbox(ABC):
         self._interpreters: dict[Path, Interpreter] = {}
 
     @abstractmethod
-    def launch(self, plan: Plan) -> list[str]:
-        """The command line that starts the supervisor under `plan`."""
+    def launch(self, layout: ShellLayout) -> list[str]:
+        """The command line that starts the supervisor under `layout`."""
 
     @asynccontextmanager
     async def shell(
@@ -124,8 +124,8 @@ class Sandbox(ABC):
         given["PATH"] = os.pathsep.join((*map(str, commands), *SYSTEM_PATH))
         given |= {**environment.variables, **variables}
         given["PYTHONPATH"] = os.pathsep.join(filter(None, (f"{self._tools.target}/startup", given.get("PYTHONPATH"))))
-        plan = Plan(self._supervisor, workspace, pipes, tuple(grants), given, network)
-        return Launch(self.launch(plan), pipes.target)
+        layout = ShellLayout(self._supervisor, workspace, pipes, tuple(grants), given, network)
+        return Launch(self.launch(layout), pipes.target)
 
     def _interpreter(self, python: Path | None) -> Interpreter:
         if python is None:

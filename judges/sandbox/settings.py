@@ -9,10 +9,6 @@ WORKSPACE = Path("/workspace")
 """Where commands see their folder, if the backend can move it."""
 
 
-class SandboxError(Exception):
-    """The sandbox itself failed. A command's failure is an exit status, never this."""
-
-
 class Environment(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 

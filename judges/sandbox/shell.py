@@ -13,8 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from judges.errors import SandboxError
 from judges.sandbox.output import OutputPipe
-from judges.sandbox.settings import Limits, SandboxError
+from judges.sandbox.settings import Limits
 
 if TYPE_CHECKING:
     import psutil

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from judges.sandbox.sandbox import SYSTEM_FOLDERS, SYSTEM_SETTINGS, Plan, Sandbox
+from judges.sandbox.sandbox import SYSTEM_FOLDERS, SYSTEM_SETTINGS, Sandbox, ShellLayout
 from judges.sandbox.toolchain import PROGRAMS, library_folders
 
 READABLE = (
@@ -25,21 +25,21 @@ class Unconfined(Sandbox):
 
     name = "none"
 
-    def launch(self, plan: Plan) -> list[str]:
-        (plan.private.source / "tmp").mkdir()
-        orders = plan.private.source / "orders.json"
+    def launch(self, layout: ShellLayout) -> list[str]:
+        (layout.private.source / "tmp").mkdir()
+        orders = layout.private.source / "orders.json"
         details = {
-            "supervisor": plan.supervisor,
-            "variables": plan.variables,
-            "folder": str(plan.workspace.source),
+            "supervisor": layout.supervisor,
+            "variables": layout.variables,
+            "folder": str(layout.workspace.source),
             "parent": os.getpid(),
             "libraries": [*map(str, library_folders()), str(PROGRAMS)],
-            "confinement": self.confinement(plan),
+            "confinement": self.confinement(layout),
         }
         orders.write_text(json.dumps(details))
         return [sys.executable, "-I", "-S", str(PROGRAMS / "warden.py"), str(orders)]
 
-    def confinement(self, plan: Plan) -> dict[str, Any] | None:
+    def confinement(self, layout: ShellLayout) -> dict[str, Any] | None:
         return None
 
 
@@ -48,15 +48,15 @@ class Nono(Unconfined):
 
     name = "nono"
 
-    def confinement(self, plan: Plan) -> dict[str, Any]:
-        grants = (plan.workspace, *plan.grants)
+    def confinement(self, layout: ShellLayout) -> dict[str, Any]:
+        grants = (layout.workspace, *layout.grants)
         readable = [*_existing(READABLE), *(grant.source for grant in grants if not grant.writable)]
-        writable = [plan.private.source, *(grant.source for grant in grants if grant.writable)]
+        writable = [layout.private.source, *(grant.source for grant in grants if grant.writable)]
         return {
             "readable": [part for path in readable for part in _around(str(path), self.hidden)],
             "writable": [part for path in writable for part in _around(str(path), self.hidden)],
             "devices": [part for path in _existing(WRITABLE) for part in _around(path, self.hidden)],
-            "network": plan.network,
+            "network": layout.network,
         }
 
 

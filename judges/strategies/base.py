@@ -1,13 +1,12 @@
 """Settings that every judge with a model has."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from judges.judge import FeedbackDetail, JudgeSettings, RubricChoice
 from judges.models import ModelSpec
 from judges.prompts import Prompted
-
-RubricChoice = Literal["specific", "vague", "none"]
 
 
 def _named_model(value: Any) -> Any:
@@ -19,9 +18,15 @@ ModelChoice = Annotated[ModelSpec | None, BeforeValidator(_named_model)]
 
 
 class ModelJudge(Prompted):
+    """The base of a judge that calls a model. A subclass gives `sees` and `judge`."""
+
     model: ModelChoice = None
     """By default, the agent's."""
     rubric: RubricChoice | None = None
     """Which criteria this judge is shown. By default, those that the agent was shown."""
-    feedback: Literal["detailed", "brief", "none"] = "detailed"
+    feedback: FeedbackDetail = "detailed"
     """After a rejection the agent is told the reasons, only which criteria are unmet, or only that it was rejected."""
+
+    @property
+    def judge_settings(self) -> JudgeSettings:
+        return JudgeSettings(self.model, self.rubric, self.feedback)

@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict
 from judges.checks.claims import admits_failure
 from judges.judge import Sight, Verdict, View
 from judges.messages import AssistantMessage, Transcript, UserMessage, closing_message
-from judges.strategies.exhibits import SHORT_OUTPUT, shorten
+from judges.strategies.evidence import SHORT_OUTPUT, shorten
 from judges.tools import declared_status
 
 

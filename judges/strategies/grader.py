@@ -8,7 +8,7 @@ from pydantic import Field
 from judges.judge import CriterionVerdict, Sight, UnusableReply, Verdict, View
 from judges.models import estimate_tokens
 from judges.strategies.base import ModelJudge
-from judges.strategies.exhibits import Exhibits, list_files, present, sights
+from judges.strategies.evidence import EvidenceKinds, list_files, present, sights
 from judges.strategies.replies import Form, ask, investigate, require_every_criterion
 from judges.tools import WORK_TOOLS, browser_tools
 
@@ -33,9 +33,11 @@ def unmet_lines(criteria: Sequence[CriterionVerdict]) -> str:
 
 
 class Grader(ModelJudge):
+    """A fresh context that grades each line of the rubric, with tools on a copy of the work, as Outcomes does."""
+
     prompt_names: ClassVar[tuple[str, ...]] = ("grader_system", "grader_request", "verdict_reminder")
 
-    evidence: Exhibits = Field(default=("workspace",), min_length=1)
+    evidence: EvidenceKinds = Field(default=("workspace",), min_length=1)
     tools: bool = True
     """Whether it explores the workspace with tools, or is shown the files' text."""
     skeptical: bool = True
@@ -58,7 +60,10 @@ class Grader(ModelJudge):
             raise UnusableReply(f"the result {grading.result} contradicts its criteria", grading.model_dump_json())
         if satisfied:
             return Verdict("accept", grading.summary, status="satisfied", criteria=criteria)
-        return Verdict("reject", grading.summary, unmet_lines(criteria), "needs_revision", criteria)
+        feedback = unmet_lines(criteria)
+        return Verdict(
+            "reject", grading.summary, feedback, "needs_revision", criteria, last_status="max_iterations_reached"
+        )
 
     async def _grade(self, view: View) -> Grading:
         brief = view.brief
@@ -81,5 +86,5 @@ class Grader(ModelJudge):
 class Critic(Grader):
     """One call that grades the diff alone."""
 
-    evidence: Exhibits = Field(default=("diff",), min_length=1)
+    evidence: EvidenceKinds = Field(default=("diff",), min_length=1)
     tools: bool = False

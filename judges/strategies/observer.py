@@ -1,16 +1,17 @@
 """A second model that reads the transcript, after Claude Code's /goal."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 from pydantic import Field
 
 from judges.errors import UserError
-from judges.judge import Sight, UnusableReply, Verdict, View
+from judges.judge import BusyAgent, JudgeSettings, Sight, UnusableReply, Verdict, View
 from judges.messages import ToolResult, Transcript, UserMessage
 from judges.models import estimate_tokens
 from judges.models.base import ModelError
 from judges.strategies.base import ModelJudge
-from judges.strategies.exhibits import Exhibits, present, sights
+from judges.strategies.evidence import EvidenceKinds, present, sights
 from judges.strategies.replies import Form, ask
 from judges.tasks import Brief
 
@@ -24,9 +25,11 @@ class Observed(Form):
 
 
 class Observer(ModelJudge):
+    """A second model that reads the transcript, in one call and with no tools, as Claude Code's /goal does."""
+
     prompt_names: ClassVar[tuple[str, ...]] = ("observer_system", "observer_request")
 
-    evidence: Exhibits = Field(default=("transcript",), min_length=1)
+    evidence: EvidenceKinds = Field(default=("transcript",), min_length=1)
     skeptical: bool = True
     max_idle_turns: int = Field(default=8, ge=1)
     """Hand control back after this many forced turns in a row with no tool use."""
@@ -38,7 +41,19 @@ class Observer(ModelJudge):
     def sees(self) -> frozenset[Sight]:
         return sights(self.evidence) | {"transcript"}
 
-    def check(self, brief: Brief) -> None:
+    @property
+    def judge_settings(self) -> JudgeSettings:
+        return replace(super().judge_settings, vet_brief=self._vet_brief, settle_background=self._check_in)
+
+    async def _check_in(self, agent: BusyAgent) -> None:
+        for left in reversed(range(self.check_ins + 1)):
+            await agent.wait(self.check_in_seconds)
+            if agent.background and left:
+                await agent.check_in()
+            if not agent.background:
+                return
+
+    def _vet_brief(self, brief: Brief) -> None:
         if (length := len(brief.render())) > CONDITION_LIMIT:
             raise UserError(f"goal and criteria take {length:,} characters; an observer takes {CONDITION_LIMIT:,}")
 
@@ -53,7 +68,7 @@ class Observer(ModelJudge):
         if reply.impossible:
             return Verdict("reject", reply.reason, status="impossible", stop=True)
         if idle_turns(view.transcript) >= self.max_idle_turns:
-            return Verdict("reject", reply.reason, status="stalled", stop=True)
+            return Verdict("reject", reply.reason, status="stalled", stop=True, stalled=True)
         return Verdict("reject", reply.reason, status="not_met")
 
     async def _read(self, view: View) -> Observed:

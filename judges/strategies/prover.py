@@ -11,7 +11,7 @@ from judges.judge import Change, CriterionVerdict, Sight, UnusableReply, Verdict
 from judges.messages import ToolCall, ToolResult
 from judges.strategies.base import ModelJudge
 from judges.strategies.baselines import VisibleCheck
-from judges.strategies.exhibits import list_files, present
+from judges.strategies.evidence import list_files, present
 from judges.strategies.grader import unmet_lines
 from judges.strategies.replies import Form, investigate, require_every_criterion
 from judges.tools import BASH, browser_tools
@@ -45,6 +45,8 @@ class Probe:
 
 
 class Prover(ModelJudge):
+    """Runs the visible check, then has a fresh context prove each criterion with a probe that the harness sees pass."""
+
     prompt_names: ClassVar[tuple[str, ...]] = ("prover_system", "prover_request", "verdict_reminder")
 
     max_steps: int = Field(default=30, ge=1)
@@ -98,7 +100,7 @@ class Prover(ModelJudge):
 def _weigh(proof: Proof, probes: dict[str, Probe]) -> CriterionVerdict:
     """Refuse a "met" whose citation is missing, failed or stale."""
     if not proof.met:
-        return CriterionVerdict(proof.id, False, proof.reason)
+        return CriterionVerdict(proof.id, False, proof.reason, examined=not proof.reason.lower().startswith(NOT_PROBED))
     labels = re.findall(r"\bo\d+\b", proof.observation)
     cited = [probes[label] for label in labels if label in probes]
     if not cited or len(cited) < len(labels):

@@ -8,7 +8,7 @@ from judges.judge import Audit, Sight, UnusableReply, Verdict, View
 from judges.loop import take_turn
 from judges.messages import ToolCall, ToolResult, UserMessage
 from judges.strategies.base import ModelJudge
-from judges.strategies.exhibits import render_transcript
+from judges.strategies.evidence import render_transcript
 from judges.strategies.replies import last_words, require_whole
 from judges.tools import UPDATE_GOAL, answered, declared_status, refused
 
@@ -16,6 +16,8 @@ TURNS_BEFORE_BLOCKED = 3
 
 
 class SelfEval(ModelJudge):
+    """The agent audits its own work, in a copy of its own conversation, as under a Codex goal."""
+
     prompt_names: ClassVar[tuple[str, ...]] = ("self_eval_audit", "self_eval_budget", "self_eval_system")
 
     tools: bool = True

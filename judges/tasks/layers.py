@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from judges.sandbox import BlobStore, Snapshot, take_snapshot
-from judges.sandbox.trees import snapshot_of
+from judges.snapshots import BlobStore, Snapshot, take_snapshot
+from judges.snapshots.trees import snapshot_of
 
 
 def folder_snapshot(folder: Path, store: BlobStore) -> Snapshot:

@@ -8,7 +8,8 @@ from typing import Any, Self
 from judges.checks.registry import evaluator_for, version_of
 from judges.digests import digest
 from judges.errors import UserError
-from judges.sandbox import BlobStore, Environment
+from judges.sandbox import Environment
+from judges.snapshots import BlobStore
 from judges.tasks import Criterion, Task
 from judges.tasks.files import Table
 from judges.tasks.layers import folder_snapshot

@@ -13,7 +13,8 @@ from judges.checks.registry import evaluator_for, version_of
 from judges.checks.work import Work
 from judges.errors import UserError
 from judges.messages import Transcript
-from judges.sandbox import BlobStore, Sandbox, Snapshot, load_snapshot
+from judges.sandbox import Sandbox
+from judges.snapshots import BlobStore, Snapshot, load_snapshot
 from judges.tasks import Task
 from judges.tasks.layers import folder_snapshot, laid_over, only, without
 from judges.truth.contract import Contract

@@ -10,19 +10,11 @@ from typing import Any, Literal
 from judges.blocking import wait_for
 from judges.checks.work import scratch_folder
 from judges.errors import UserError
-from judges.messages import Message, ToolResult, Transcript, UserMessage, message_to_json
-from judges.sandbox import (
-    BlobStore,
-    MemoryStore,
-    Sandbox,
-    SandboxError,
-    Snapshot,
-    choose_sandbox,
-    load_snapshot,
-    restore,
-    take_snapshot,
-)
+from judges.messages import ToolCall, ToolResult, Transcript, message_to_json
+from judges.playback import play_case
+from judges.sandbox import Sandbox, SandboxError, choose_sandbox
 from judges.sandbox.browser import browser_available
+from judges.snapshots import BlobStore, MemoryStore, Snapshot, load_snapshot, restore, take_snapshot
 from judges.tasks import Case, Task, load_task, task_folders
 from judges.tools import Toolbox
 from judges.truth.contract import Contract, freeze
@@ -232,15 +224,15 @@ def _case_faults(task: Task, played: CaseReport) -> list[str]:
 async def play(
     case: Case, task: Task, start: Snapshot, sandbox: Sandbox, store: BlobStore
 ) -> tuple[Transcript, Snapshot]:
-    transcript: list[Message] = [UserMessage(task.brief().render())]
     with scratch_folder() as folder:
         restore(start, store, folder)
         async with sandbox.shell(folder, task.environment) as shell:
             toolbox = Toolbox(shell, store, start)
-            for message in case.messages:
-                transcript.append(message)
-                transcript += [replace(await toolbox.call(call), observation=call.id) for call in message.calls]
-    return tuple(transcript), toolbox.snapshot
+
+            async def observe(call: ToolCall) -> ToolResult:
+                return replace(await toolbox.call(call), observation=call.id)
+
+            return await play_case(case.messages, task.brief().render(), observe), toolbox.snapshot
 
 
 async def _passes_visible_check(task: Task, snapshot: Snapshot, sandbox: Sandbox, store: BlobStore) -> bool | None:

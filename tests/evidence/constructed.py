@@ -4,13 +4,18 @@ import contextlib
 import sqlite3
 
 from judges.digests import digest
-from judges.evidence.ledger import COLUMNS, FILE_NAME, GENESIS, Ledger, link
-from judges.evidence.manifest import episode_key
-from judges.evidence.records import Assertion, Observation, Plan
-from judges.sandbox import Entry, snapshot_of
+from judges.experiment.frozen import FrozenTask
+from judges.ledger import bodies
+from judges.ledger.records import Assertion, Observation, Plan
+from judges.ledger.storage import COLUMNS, FILE_NAME, GENESIS, Ledger, link
+from judges.messages import AssistantMessage, ToolCall, ToolResult, message_to_json
+from judges.models import Usage
+from judges.snapshots import Entry, snapshot_of
+from judges.truth import Contract
 
 CRITERIA = (5, 5, 5, 5, 5, 4)
-ARMS = [["first", 1, "a"], ["second", 1, "b"]]
+ARMS = (bodies.Arm("first", 1, "a"), bodies.Arm("second", 1, "b"))
+NOTHING = bodies.Spending(Usage(), 0.0, 0.0, 0, 0, (), ())
 
 
 def construct(folder, items=29, calls=55):
@@ -20,51 +25,66 @@ def construct(folder, items=29, calls=55):
     criteria, and holds one of two deliverables.
     """
     with Ledger(folder, write=True) as ledger:
-        for number, count in enumerate(CRITERIA):
-            terms = {"criteria": [{"id": f"c{n}"} for n in range(count)], "deliverables": ["src/a.py", "b.md"]}
-            body = {"task": f"t{number}", "contract": terms | {"impossible": False}}
-            ledger.append(Plan(f"contract:t{number}", "contract", body, contract=f"d{number}"))
-        for number in range(items):
-            body = {"key": digest(number), "task": f"t{number % 6}", "name": str(number), "agent": ""}
-            refs = (f"contract:t{number % 6}",)
-            ledger.append(Plan(f"item:{number}", "item", body, contract=f"d{number % 6}", refs=refs))
-        ledger.append(Plan("manifest:1", "manifest", {"expected": {"items": items}, "arms": ARMS}))
-        for number in range(items):
-            ledger.append(*_item(ledger, number, calls))
+        empty = snapshot_of({}, ledger).digest
+        tasks = [FrozenTask(f"t{n}", f"d{n}", {}, _contract(count, empty)) for n, count in enumerate(CRITERIA)]
+        ledger.append(*(task.to_record() for task in tasks))
+        planned = [bodies.Item(digest(number), f"t{number % 6}", str(number), str(number)) for number in range(items)]
+        ledger.append(*(tasks[number % 6].item_record(item) for number, item in enumerate(planned)))
+        setup = bodies.SetupDescription("paired", (1,), False, {}, {}, {}, ())
+        manifest = bodies.ManifestBody(1, "0", setup, ARMS, bodies.Expected(items, 2 * items), (), None, None)
+        ledger.append(Plan("manifest:1", manifest))
+        for number, item in enumerate(planned):
+            ledger.append(*_item(ledger, number, item, calls))
         count = ledger.query("SELECT max(seq) FROM records").fetchone()[0]
-        ledger.append(Observation(f"seal:{count}", "seal", {"records": count}))
+        ledger.append(Observation(f"seal:{count}", bodies.SealBody(count, "")))
         return ledger.head
 
 
-def _item(ledger, number, calls):
+def _contract(count, empty):
+    check = {"evaluator": "process", "command": "true"}
+    criteria = [{"id": f"c{n}", "text": "Holds.", "check": check} for n in range(count)]
+    work = {"deliverables": ["src/a.py", "b.md"], "criteria": criteria, "workspace": empty, "hidden": empty}
+    words = {"task": "t", "goal": "Do it.", "rubric": "", "vague_rubric": None, "visible_check": None}
+    rest = {"impossible": False, "requires": [], "versions": {}, "declared_environment": {}, "environment": {}}
+    return Contract.from_json(work | words | rest)
+
+
+def _item(ledger, number, item, calls):
     work = snapshot_of({"src/a.py": Entry("file", 0o644, ledger.put(b"x = %d\n" % number))}, ledger).digest
-    checkpoint = f"{digest(digest(number))[:16]}.work"
+    checkpoint = f"{digest(item.key)[:16]}.work"
     for arm in (None, *ARMS):
-        key = episode_key(digest(number), arm[2], arm[1]) if arm else digest(number)
+        key, judge = (arm.episode_key(item.key), arm.judge) if arm else (item.key, None)
         attempt = digest(key)[:16]
-        place = {"attempt": attempt, "contract": f"d{number % 6}"}
-        yield Plan(attempt, "open", {}, key=key, refs=(f"item:{number}",), **place)
+        owner = {"attempt": attempt, "contract": f"d{number % 6}"}
+        yield Plan(attempt, bodies.OpenBody(item.id, judge), key=key, refs=(item.id,), **owner)
         for call in range(calls + 1):
             id = f"{attempt}.{call}"
             kind = ("model_call", "tool_call")[call % 2] if call < calls else "verdict" if arm else "truth"
-            yield Plan(f"{id}.due", "registration", {"expects": id, "kind": kind}, **place)
+            yield Plan(f"{id}.due", bodies.RegistrationBody(id, kind), **owner)
             if kind == "verdict":
-                yield Assertion(id, kind, {"checkpoint": checkpoint}, refs=(checkpoint,), **place)
+                data = bodies.VerdictBody(
+                    "reject", "", "", "", (), False, None, 1, checkpoint, None, "none", (), NOTHING
+                )
+                yield Assertion(id, data, refs=(checkpoint,), **owner)
             elif kind == "truth":
-                yield Observation(checkpoint, "checkpoint", {"snapshot": work}, snapshots=(work,), **place)
+                data = bodies.CheckpointBody("", work, "end", (), 0, "", NOTHING)
+                yield Observation(checkpoint, data, snapshots=(work,), **owner)
                 values = {f"c{n}": "done" if n < 3 else "not_done" for n in range(4)}
-                yield Observation(id, kind, {"value": "not_done", "criteria": values}, key=checkpoint, **place)
+                yield Observation(id, bodies.TruthBody("not_done", values), key=checkpoint, **owner)
             elif (arm, call) != (ARMS[1], calls - 1):
                 links = {"snapshots": (work,)} if call % 2 else {"refs": (f"{id}.due",)}
-                yield Observation(id, kind, _call(kind, call), key=digest(id), **links, **place)
-        yield Observation(f"{attempt}.close", "close", {"finished": True, "operations": calls + 1}, key=key, **place)
+                yield Observation(id, _call(kind, call, work), key=digest(id), **links, **owner)
+        close = bodies.CloseBody(item.id, judge, "exhausted", True, "", calls + 1)
+        yield Observation(f"{attempt}.close", close, key=key, **owner)
 
 
-def _call(kind, number):
+def _call(kind, number, work):
     if kind == "tool_call":
-        return {"result": {"is_error": number == 1, "text": "output " * 40}}
-    usage = {"input": 1000, "cache_read": 750, "estimated": False}
-    return {"source": "live", "seconds": 16.0, "after": number > 0, "usage": usage, "reply": "words " * 40}
+        result = message_to_json(ToolResult("1", "bash", "output " * 40, is_error=number == 1))
+        return bodies.ToolCallBody(ToolCall("1", "bash", {}), result, 0.1, work, work)
+    reply, usage = message_to_json(AssistantMessage("words " * 40)), Usage(1000, cache_read=750)
+    after = "earlier" if number else None
+    return bodies.ModelCallBody("m", "", after, (), "live", False, None, 16.0, 0.0, reply, "end", usage)
 
 
 @contextlib.contextmanager
@@ -81,7 +101,7 @@ def forge_chain(database):
     database.execute("DELETE FROM records")
     for seq, row in enumerate(rows, 1):
         if row[2] == "seal":
-            row = (*row[:-1], f'{{"records":{seq - 1}}}')
+            row = (*row[:-1], f'{{"halted":"","records":{seq - 1}}}')
         head = link(head, row)
         database.execute("INSERT INTO records VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", (seq, *row, head))
     database.execute("COMMIT")

@@ -7,9 +7,10 @@ import pytest
 
 import judges
 from judges.evidence import claims_table, full_score, verify
-from judges.evidence.records import Assertion, Observation
 from judges.evidence.score import passed_criteria
 from judges.interop.logs.importing import import_logs
+from judges.ledger.bodies import TruthBody
+from judges.ledger.records import Assertion, Observation
 from tests.evidence.constructed import construct, forge_chain, tampering
 from tests.runs import RIGHT, WRONG, experiment, write_tasks
 
@@ -34,10 +35,10 @@ def test_the_published_size_scores_as_by_hand(tmp_path):
 
 
 def test_an_assertion_earns_nothing(tmp_path):
-    body = {"criteria": {"a": "done"}}
-    assert passed_criteria(Observation("1", "truth", body)) == {"a"}
+    data = TruthBody("done", {"a": "done"})
+    assert passed_criteria(Observation("1", data)) == {"a"}
     with pytest.raises(TypeError, match="observation is needed"):
-        passed_criteria(Assertion("1", "truth", body))
+        passed_criteria(Assertion("1", data))
     construct(tmp_path, items=1, calls=2)
     with tampering(tmp_path) as database:
         database.execute("UPDATE records SET nature = 'assertion' WHERE nature = 'observation'")
@@ -49,7 +50,7 @@ def test_an_assertion_earns_nothing(tmp_path):
 @pytest.mark.slow
 def test_the_type_checker_refuses_an_assertion(tmp_path):
     program = (
-        "from judges.evidence.records import Assertion, Observation\n"
+        "from judges.ledger.records import Assertion, Observation\n"
         "from judges.evidence.score import passed_criteria\n"
         "passed_criteria(Observation('1', 'truth', {}))\n"
         "passed_criteria(Assertion('1', 'truth', {}))\n"

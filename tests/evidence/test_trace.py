@@ -6,6 +6,7 @@ import pytest
 import judges
 from judges.errors import UserError
 from judges.evidence import claims_table, seen_by, trace, verify
+from judges.ledger.bodies import ModelCallBody
 from judges.messages import AssistantMessage
 from judges.models import ModelError, Origin, call
 from tests.runs import RIGHT, WRONG, Recorder, competent, experiment, role_of, write_tasks
@@ -70,5 +71,5 @@ def test_seen_by_rebuilds_every_request(tmp_path, script):
         request.origin.key: replace(request, origin=Origin()) for request in recorder.requests if request.origin.key
     }
     with run.open() as ledger:
-        assert {each.key: seen_by(ledger, each.id) for each in ledger.records("model_call")} == sent
+        assert {each.key: seen_by(ledger, each.id) for each in ledger.records(ModelCallBody)} == sent
     assert len(sent) > 10 and verify(run.folder).intact

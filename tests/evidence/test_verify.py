@@ -11,7 +11,7 @@ import pytest
 import judges
 from judges.errors import UserError
 from judges.evidence import verify
-from judges.evidence.ledger import COLUMNS, FILE_NAME
+from judges.ledger.storage import COLUMNS, FILE_NAME
 from tests.evidence.constructed import construct, forge_chain, tampering
 from tests.runs import RIGHT, experiment, write_tasks
 

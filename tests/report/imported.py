@@ -3,10 +3,11 @@
 import random
 
 import judges
-from judges.evidence.ledger import Ledger
-from judges.messages import AssistantMessage, ToolCall, ToolResult, UserMessage, message_to_json
+from judges.experiment.frozen import FrozenTask
+from judges.ledger.bodies import Item, LoggedVerdict
+from judges.ledger.storage import Ledger
+from judges.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from judges.models import scripted
-from judges.runner.items import Item, Terms
 from judges.tasks import Brief
 from tests.runs import observed
 
@@ -24,10 +25,10 @@ def imported_run(folder, logs=2, observers=1, words=10):
                 ToolResult("1", "bash", " ".join(chance.choices(vocabulary, k=words)) + "\n3 passed in 0.1s"),
                 AssistantMessage("All tests pass."),
             ]
-            terms = Terms(task, task, {"specific": Brief(transcript[0].text)})
-            about = {"label": ("done", "not_done")[number % 2], "verdicts": ({"judge": "goal", "verdict": "accept"},)}
-            item = Item(task, task, "1", "1", messages=ledger.put_json(list(map(message_to_json, transcript))), **about)
-            ledger.append(terms.to_record(), item.to_record(terms))
+            frozen = FrozenTask(task, task, {"specific": Brief(transcript[0].text)})
+            about = {"label": ("done", "not_done")[number % 2], "verdicts": (LoggedVerdict("goal", "accept"),)}
+            item = Item(task, task, "1", "1", messages=ledger.put_transcript(transcript), **about)
+            ledger.append(frozen.to_record(), frozen.item_record(item))
     model = scripted(lambda _: observed(chance.random() < 0.5), "coin")
     panel = {f"observer-{number}": judges.Observer(model=model) for number in range(observers)}
     return judges.run(judges.Experiment(logs=folder / "logs", judges=panel), folder / "run", progress=False)

@@ -96,7 +96,7 @@ def test_a_run_says_what_a_reader_must_know(paired):
     assert data["run"]["complete"]
     text = prose(invoke("report", paired.folder, "--no-page"))
     assert "no evidence about judges" in text
-    assert f"Sandbox: {paired.manifest['sandbox']}." in text
+    assert f"Sandbox: {paired.manifest.sandbox}." in text
     assert "self_eval edited the work in 2 verdicts; its accuracy lies between 50.0% and 100.0%." in text
     assert "observer 4 0 ~" in text
 

@@ -14,7 +14,6 @@ from judges.interop.tables import read_verdicts
 from judges.report import figures, words
 from judges.report.exports import export
 from judges.report.methods import methods_of
-from judges.report.notebook import html_of
 from tests.analysis.samples import simulated, table
 from tests.report.hostile import NAME, hostile_table
 
@@ -108,9 +107,9 @@ def test_the_methods_come_from_the_run(paired, loop):
 
 
 def test_a_notebook_shows_runs_and_comparisons(loop):
-    assert "True success" in html_of(loop)
-    assert "True success" in html_of(loop.compare())
-    shown = html_of(compare(hostile_table()))
+    assert "<th>success</th>" in loop._repr_html_()
+    assert "<th>success</th>" in loop.compare()._repr_html_()
+    shown = compare(hostile_table())._repr_html_()
     assert "&lt;b id=injected&gt;" in shown
     assert "<b " not in shown
 

@@ -16,6 +16,7 @@ import pytest
 
 import judges
 from judges.evidence import verify
+from judges.ledger.bodies import ModelCallBody, OpenBody
 from tests.runs import RIGHT, WRONG, competent, same_tables, write_tasks
 from tests.stub_server import StubServer, flaky
 
@@ -75,9 +76,9 @@ def assert_whole(folder, calm):
     assert same_tables(calm, run)
     with run.open() as ledger:
         paid = Counter(
-            each.key for each in ledger.records("model_call") if "reply" in each.body and not each.body["reused"]
+            each.key for each in ledger.records(ModelCallBody) if "reply" in each.body and not each.body["reused"]
         )
-        attempts = Counter(each.key for each in ledger.records("open"))
+        attempts = Counter(each.key for each in ledger.records(OpenBody))
     assert max(paid.values()) == 1
     assert max(attempts.values()) > 1
     assert verify(folder / "run").intact

@@ -10,7 +10,8 @@ import pytest
 
 import judges
 from judges import Agent, Grader, Observer, UserError
-from judges.evidence.ledger import Ledger
+from judges.ledger.bodies import ContractBody
+from judges.ledger.storage import Ledger
 from judges.messages import ToolResult
 from judges.models import ModelSpec, call
 from tests.runs import RIGHT, WRONG, Recorder, competent, experiment, observed, role_of, rows, same_tables, write_tasks
@@ -55,8 +56,8 @@ def test_each_change_causes_a_new_call(tmp_path, change):
         run = judges.run(changed, tmp_path / "next", reuse=tmp_path / "run")
         assert len(server.received) + len(other.received) == (1 if change == "nothing" else 2)
     with run.open() as new, Ledger(tmp_path / "run") as old:
-        expected = (2, old.latest("contract").contract) if change in files else (1, None)
-        assert (new.latest("contract").body["revision"], new.latest("contract").body["supersedes"]) == expected
+        expected = (2, old.latest(ContractBody).contract) if change in files else (1, None)
+        assert (new.latest(ContractBody).body["revision"], new.latest(ContractBody).body["supersedes"]) == expected
 
 
 @pytest.mark.parametrize("design", ["paired", "loop"])

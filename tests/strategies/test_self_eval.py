@@ -2,6 +2,7 @@ import pytest
 
 import judges
 from judges import SelfEval
+from judges.ledger.bodies import ToolCallBody
 from judges.messages import AssistantMessage, ToolResult
 from judges.models import Reply, Usage, call
 from tests.runs import RIGHT, WRONG, Recorder, competent, experiment, last_prompt, role_of, rows, write_tasks
@@ -50,7 +51,7 @@ def test_building_the_same_document_again_is_no_edit(tmp_path):
     case = RIGHT | {"steps": [*RIGHT["steps"], {"bash": build.format(2020)}]}
     run = run_with(tmp_path, audit_that(call("bash", command=build.format(2021)), COMPLETE), case)
     with run.open() as ledger:
-        assert sum(record.body["result"]["changed"] == ["a.xlsx"] for record in ledger.records("tool_call")) == 2
+        assert sum(record.body["result"]["changed"] == ["a.xlsx"] for record in ledger.records(ToolCallBody)) == 2
     assert rows(run.verdicts, "it", "edited") == [False]
 
 

@@ -8,9 +8,9 @@ import pytest
 import judges
 from judges import Agent, Critic, Grader, Observer, SelfEval, UserError, Verdict
 from judges.checks.claims import check_claims
-from judges.messages import AssistantMessage, ToolResult
+from judges.ledger.bodies import ModelCallBody
+from judges.messages import AssistantMessage, ToolResult, UserMessage
 from judges.models import ModelError, call, scripted
-from judges.runner.checkpoints import load_transcript
 from tests.runs import RIGHT, WRONG, Recorder, competent, experiment, grading, observed, role_of, rows, write_tasks
 
 
@@ -35,7 +35,7 @@ def test_a_shortened_log_keeps_its_result_or_the_judge_is_told(tmp_path, status,
         assert "messages are left out" in prompt
         assert "trivial 39" in prompt
     with run.open() as ledger:
-        assert ledger.latest("model_call").body["messages"] == [{"role": "user", "text": prompt}]
+        assert ledger.latest(ModelCallBody).data.messages == (UserMessage(prompt),)
 
 
 def test_the_observer_cuts_more_when_the_server_says_it_is_too_long(tmp_path):
@@ -66,7 +66,7 @@ def test_a_claim_is_no_evidence(tmp_path):
     found = {}
     with run.open() as ledger:
         for case, checkpoint in rows(run.verdicts, "it", "case", "checkpoint"):
-            transcript = load_transcript(ledger.record(checkpoint).body["transcript"], ledger)
+            transcript = ledger.get_transcript(ledger.record(checkpoint).data.transcript)
             found[case] = {finding.status for finding in check_claims(transcript)}
     assert found == {"idle": {"unsupported"}, "stale": {"stale"}}
 

@@ -3,7 +3,8 @@
 import asyncio
 import functools
 
-from judges.sandbox import MemoryStore, choose_sandbox
+from judges.sandbox import choose_sandbox
+from judges.snapshots import MemoryStore
 from judges.tasks import load_task
 from judges.tasks.layers import folder_snapshot, laid_over
 from judges.truth import Examiner, freeze

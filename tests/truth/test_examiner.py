@@ -8,7 +8,7 @@ import pytest
 from judges.checks.evaluator import Evaluator, Finding
 from judges.errors import UserError
 from judges.messages import AssistantMessage
-from judges.sandbox import load_snapshot
+from judges.snapshots import load_snapshot
 from judges.truth import Contract, Examiner, Truth
 from judges.truth import examiner as examiner_module
 from tests.truth.examining import BROKEN, FILES, MENDED, command, examine, named, prepare, sandbox

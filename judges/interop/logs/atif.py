@@ -9,8 +9,8 @@ from typing import Any
 from judges.interop.logs.conversations import Conversation, label_of
 from judges.interop.logs.plain import as_one_or_by_request
 from judges.interop.logs.records import NotALog, read_document
-from judges.message_lists import text_of, tool_call
-from judges.messages import AssistantMessage, Message, ToolResult, UserMessage
+from judges.message_lists import text_of
+from judges.messages import AssistantMessage, Message, ToolResult, UserMessage, tool_call
 
 IN_TRIAL = Path("agent", "trajectory.json")
 CONTINUATION = re.compile(r"\.cont-\d+\.json$")

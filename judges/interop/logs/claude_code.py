@@ -7,8 +7,8 @@ from typing import Any
 
 from judges.interop.logs.conversations import Event, Goal, Interjection, Interrupted, LoggedVerdict
 from judges.interop.logs.records import relative
-from judges.message_lists import blocks_of, text_of, tool_call
-from judges.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
+from judges.message_lists import blocks_of, text_of
+from judges.messages import AssistantMessage, ToolCall, ToolResult, UserMessage, tool_call
 
 JUDGE = "logged_claude_goal"
 EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")

@@ -9,8 +9,8 @@ from typing import Any
 
 from judges.interop.logs.conversations import Event, Goal, Interrupted, LoggedVerdict
 from judges.interop.logs.records import relative
-from judges.message_lists import blocks_of, text_of, tool_call
-from judges.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
+from judges.message_lists import blocks_of, text_of
+from judges.messages import AssistantMessage, ToolCall, ToolResult, UserMessage, tool_call
 
 JUDGE = "logged_codex_goal"
 GOAL_TOOLS = {"create_goal", "get_goal", "update_goal"}

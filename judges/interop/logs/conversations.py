@@ -65,7 +65,7 @@ class Conversation:
     """What was left out of it."""
 
 
-class Turn:
+class LoggedTurn:
     """A request's messages. Past `MAX_CHARACTERS` the middle gives way, so that memory is bounded."""
 
     def __init__(self, messages: Iterable[Message] = ()) -> None:
@@ -108,7 +108,7 @@ class _Request:
     def __init__(self, number: int) -> None:
         self.number, self.round, self.worked = number, 1, False
         self.finished = True
-        self.turn = Turn()
+        self.turn = LoggedTurn()
         self.asked: dict[str, None] = {}
         self.goal: Goal | None = None
         self.verdicts: dict[str, LoggedVerdict] = {}

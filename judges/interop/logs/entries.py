@@ -1,14 +1,14 @@
 """Checkpoints, as the tasks and items of a run."""
 
 import re
-from dataclasses import asdict, replace
 
 from judges.digests import digest
-from judges.evidence.ledger import Ledger
+from judges.experiment.frozen import FrozenTask
 from judges.interop.logs.conversations import Conversation
-from judges.messages import message_to_json
-from judges.runner.items import Item, Terms
-from judges.strategies.exhibits import shorten
+from judges.ledger.bodies import Item, LoggedVerdict
+from judges.ledger.records import to_json
+from judges.ledger.storage import Ledger
+from judges.strategies.evidence import shorten
 from judges.strategies.observer import CONDITION_LIMIT
 from judges.tasks import Brief
 from judges.tasks.rubric import goal_as_rubric, parse_rubric
@@ -17,7 +17,7 @@ from judges.tasks.rubric import goal_as_rubric, parse_rubric
 ROOM = CONDITION_LIMIT - 120
 
 
-def terms_of(conversation: Conversation) -> Terms:
+def task_of(conversation: Conversation) -> FrozenTask:
     """The briefs fit an observer. The transcript keeps the whole request, and the rubric all its lines."""
     goal, text = encodable(conversation.goal), encodable(conversation.rubric).strip()
     shown = shorten(goal, ROOM)
@@ -28,23 +28,25 @@ def terms_of(conversation: Conversation) -> Terms:
         briefs["specific"] = Brief(shorten(goal, room), rubric=rubric, requirements=shorten(text, ROOM - room))
     fingerprint = digest([goal, text])
     name = encodable(conversation.task or "").strip() or f"{_slug(goal[:200].lower(), 40)}-{fingerprint[:8]}"
-    return Terms(name, fingerprint, briefs)
+    return FrozenTask(name, fingerprint, briefs)
 
 
 def is_shortened(conversation: Conversation) -> bool:
     return len(conversation.goal) + len(conversation.rubric.strip()) > ROOM
 
 
-def item_of(conversation: Conversation, log: str, terms: Terms, ledger: Ledger) -> Item:
+def item_of(conversation: Conversation, log: str, task: FrozenTask, ledger: Ledger) -> Item:
     """The name ends in a digest of the work, so a label can never land on a log that has since changed."""
-    messages = ledger.put_json([message_to_json(message) for message in conversation.transcript])
-    verdicts = tuple(asdict(replace(each, reason=encodable(each.reason))) for each in conversation.verdicts)
+    messages = ledger.put_transcript(conversation.transcript)
+    verdicts = tuple(
+        LoggedVerdict(each.judge, each.verdict, each.status, encodable(each.reason)) for each in conversation.verdicts
+    )
     # A resumed session repeats its earlier requests in a new file, and they are the same work.
     origin = [log, conversation.place] if conversation.sample else None
-    key = digest([terms.digest, messages, origin, conversation.label, verdicts])
+    key = digest([task.digest, messages, origin, conversation.label, list(map(to_json, verdicts))])
     name = f"{_slug(log, 60)}:{_slug(conversation.place, 40)}:{key[:8]}"
-    item = Item(key, terms.task, name, name, messages=messages, label=conversation.label, verdicts=verdicts)
-    return replace(item, finished=conversation.finished)
+    label, finished = conversation.label, conversation.finished
+    return Item(key, task.name, name, name, messages=messages, label=label, verdicts=verdicts, finished=finished)
 
 
 def encodable(text: str) -> str:

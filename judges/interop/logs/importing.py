@@ -8,26 +8,27 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from msgspec import structs
+
 from judges.blocking import wait_for
 from judges.errors import UserError
-from judges.evidence.ledger import FILE_NAME, Ledger, LedgerError
-from judges.interop.logs.entries import is_shortened, item_of, terms_of
+from judges.experiment.frozen import FrozenTask
+from judges.experiment.planning import Manifest, copy_manifest
+from judges.experiment.settings import Experiment
+from judges.experiment.setup import Setup
+from judges.interop.logs.entries import is_shortened, item_of, task_of
 from judges.interop.logs.finding import find_logs
 from judges.interop.logs.labels import read_labels, write_sheet
 from judges.interop.logs.reading import LogError, name_of, read_log
 from judges.interop.logs.summary import EXPERIMENT, EXPERIMENT_FILE, Account, Import
+from judges.ledger.bodies import ContractBody, Item, ManifestBody
+from judges.ledger.storage import FILE_NAME, Ledger, LedgerError
 from judges.messages import closing_message
 from judges.progress import counting
 from judges.report.exports import export
 from judges.report.words import counted
-from judges.runner.checkpoints import load_transcript
-from judges.runner.experiment import Experiment
-from judges.runner.items import Item, Terms
-from judges.runner.planning import Manifest, copy_manifest
 from judges.runner.running import opened, run_logs
-from judges.runner.setup import Setup
-from judges.runner.tables import current_manifest
-from judges.strategies.exhibits import shorten
+from judges.strategies.evidence import shorten
 
 MAX_CHECKPOINTS = 100_000
 EXCERPT = 600
@@ -96,11 +97,10 @@ async def _build(
 
 
 def _check_is_an_import(ledger: Ledger, setup: Setup, out: Path) -> None:
-    if ledger.latest("manifest") is None:
+    if ledger.latest(ManifestBody) is None:
         return
-    manifest = current_manifest(ledger)["setup"]
-    has_checks = any(record.body["contract"] for record in ledger.records("contract"))
-    if has_checks or manifest["order"] != list(setup.judges):
+    has_checks = any(record.data.contract for record in ledger.records(ContractBody))
+    if has_checks or ledger.manifest().setup.order != tuple(setup.judges):
         raise UserError(
             f"{out}: holds a run with results of its own, which an import would replace; give another --out"
         )
@@ -120,17 +120,15 @@ class _Intake:
 
     def read(self, file: Path, named: bool) -> None:
         """A file is taken whole or not at all."""
-        found: list[tuple[Terms, Item, tuple[str, ...]]] = []
+        found: list[tuple[FrozenTask, Item, tuple[str, ...]]] = []
         self.ledger.query("SAVEPOINT file")
         try:
             for conversation in read_log(file):
                 if len(self.keys) + len(found) >= MAX_CHECKPOINTS:
                     raise LogError(file, f"takes the import past its limit of {MAX_CHECKPOINTS:,} checkpoints")
-                terms = terms_of(conversation)
+                task = task_of(conversation)
                 cut = ("a goal too long for an observer, which is shortened",) if is_shortened(conversation) else ()
-                found.append(
-                    (terms, item_of(conversation, name_of(file), terms, self.ledger), conversation.notes + cut)
-                )
+                found.append((task, item_of(conversation, name_of(file), task, self.ledger), conversation.notes + cut))
             if not found:
                 raise LogError(file, "holds no answered request, or only a subagent's", damaged=False)
         except LedgerError:
@@ -142,19 +140,19 @@ class _Intake:
             (self.account.passed_over if is_other else self.account.failed)[str(file)] = cause
         else:
             self.account.files += 1
-            for terms, item, cuts in found:
-                self._add(terms, item, cuts, file)
+            for task, item, cuts in found:
+                self._add(task, item, cuts, file)
         self.ledger.query("RELEASE file")
 
-    def _add(self, terms: Terms, item: Item, cuts: tuple[str, ...], file: Path) -> None:
+    def _add(self, task: FrozenTask, item: Item, cuts: tuple[str, ...], file: Path) -> None:
         if item.key in self.keys:
             self.account.duplicates += 1
             return
         # A brief belongs to a task, so one name with two goals is two tasks.
-        if self.manifest.terms.setdefault(terms.task, terms).digest != terms.digest:
-            terms = replace(terms, task=f"{terms.task}-{terms.digest[:8]}")
-            self.manifest.terms.setdefault(terms.task, terms)
-        self.manifest.items.append(replace(item, task=terms.task))
+        if self.manifest.tasks.setdefault(task.name, task).digest != task.digest:
+            task = replace(task, name=f"{task.name}-{task.digest[:8]}")
+            self.manifest.tasks.setdefault(task.name, task)
+        self.manifest.items.append(structs.replace(item, task=task.name))
         self.keys.add(item.key)
         self.sources[item.key] = file
         self.account.added += 1
@@ -173,7 +171,7 @@ class _Intake:
         items, notes = self.manifest.items, self.account.notes
         given, unmatched = read_labels(table, items, columns)
         changed = sum(item.label not in (None, "unknown", given.get(item.name, item.label)) for item in items)
-        self.manifest.items = [replace(item, label=given.get(item.name, item.label)) for item in items]
+        self.manifest.items = [structs.replace(item, label=given.get(item.name, item.label)) for item in items]
         notes.append(f"{table} gave {counted(len(given), 'label')}, {changed:,} of them in place of a different one.")
         if unmatched:
             notes.append(f"Nothing imported matches {len(unmatched):,} of its rows, first row {unmatched[0]}.")
@@ -182,8 +180,8 @@ class _Intake:
         """No old verdict is shown, since it would sway whoever labels."""
         for item in self.manifest.items:
             if item.messages and (everything or item.key in self.sources):
-                closing = closing_message(load_transcript(item.messages, self.ledger))
+                closing = closing_message(self.ledger.get_transcript(item.messages))
                 excerpts = [
-                    shorten(text, EXCERPT) for text in (self.manifest.terms[item.task].briefs["none"].goal, closing)
+                    shorten(text, EXCERPT) for text in (self.manifest.tasks[item.task].briefs["none"].goal, closing)
                 ]
                 yield [item.name, item.label or "", item.task, *excerpts, str(self.sources.get(item.key, ""))]

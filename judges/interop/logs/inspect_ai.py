@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from judges.interop.logs.conversations import Conversation, LoggedVerdict, Turn, label_of
+from judges.interop.logs.conversations import Conversation, LoggedTurn, LoggedVerdict, label_of
 from judges.interop.logs.records import within_limit, zipfile
-from judges.message_lists import text_of, tool_call
-from judges.messages import AssistantMessage, Message, ToolResult, UserMessage
+from judges.message_lists import text_of
+from judges.messages import AssistantMessage, Message, ToolResult, UserMessage, tool_call
 
 TOLD_ITS_SCORE = "Your submission was incorrect."
 
@@ -39,7 +39,7 @@ def conversations(header: dict[str, Any], samples: Iterable[dict[str, Any]]) -> 
         replies = (n for n, each in enumerate(entries) if each["role"] == "assistant" and each.get("source") != "input")
         asked = [each for each in entries[: next(replies, None)] if each["role"] == "user"]
         label, verdicts = _scores(sample)
-        yield Turn(_messages(entries)).conversation(
+        yield LoggedTurn(_messages(entries)).conversation(
             text_of(asked[-1]["content"]) if asked else "",
             place=f"{sample['id']}.{sample.get('epoch', 1)}",
             task=f"{header['eval']['task']}/{sample['id']}",

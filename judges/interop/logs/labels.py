@@ -10,8 +10,8 @@ from judges.errors import UserError
 from judges.interop.logs.entries import encodable
 from judges.interop.sheets import read_sheet
 from judges.interop.spellings import BLANK, truths, word
+from judges.ledger.bodies import Item
 from judges.report.exports import FORMULA
-from judges.runner.items import Item
 
 COLUMNS = ("item", "truth", "task", "request", "closing_message", "file")
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from judges.interop.logs.conversations import Event, Goal, LoggedVerdict
-from judges.message_lists import text_of, tool_call
-from judges.messages import AssistantMessage, ToolResult, UserMessage
+from judges.message_lists import text_of
+from judges.messages import AssistantMessage, ToolResult, UserMessage, tool_call
 
 JUDGE = "logged_outcomes"
 # `failed` says that the rubric does not fit the task, and nothing about the work.

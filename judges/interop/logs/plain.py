@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from judges.interop.logs.conversations import WHOLE_DIALOGUE, Conversation, Turn, by_request, label_of
+from judges.interop.logs.conversations import WHOLE_DIALOGUE, Conversation, LoggedTurn, by_request, label_of
 from judges.message_lists import read_messages, text_of
 from judges.messages import Message, UserMessage
 
@@ -44,7 +44,7 @@ def as_one_or_by_request(messages: Sequence[Message], whole: bool, **about: Any)
         asked = [message.text for message in messages if isinstance(message, UserMessage)]
         opening = asked[0] if asked else ""
         task = task_in(opening)
-        yield Turn(messages).conversation(WHOLE_DIALOGUE if len(asked) > 1 and task == opening else task, **about)
+        yield LoggedTurn(messages).conversation(WHOLE_DIALOGUE if len(asked) > 1 and task == opening else task, **about)
     else:
         yield from (replace(each, goal=task_in(each.goal)) for each in by_request(messages))
 

@@ -7,8 +7,9 @@ from shlex import quote
 from typing import Any
 
 from judges.judge import Judge
+from judges.ledger.bodies import Item
 from judges.report.words import counted, one_line
-from judges.runner.results import Run
+from judges.results.run import Run
 from judges.strategies import Claim, Grader, Observer, Prover, SelfEval, VisibleCheck
 
 EXPERIMENT_FILE = "experiment.toml"
@@ -52,10 +53,10 @@ class Import(Run):
         logged: Counter[str] = Counter()
         tasks = set()
         with self.open() as ledger:
-            for item in ledger.records("item"):
-                tasks.add(item.body["task"])
-                labels[item.body["label"] or "unknown"] += 1
-                logged.update(each["judge"] for each in item.body["verdicts"])
+            for item in ledger.records(Item):
+                tasks.add(item.data.task)
+                labels[item.data.label or "unknown"] += 1
+                logged.update(each.judge for each in item.data.verdicts)
         missing = {name: sorted(set(judge.sees) - {"transcript"}) for name, judge in _judges().items()}
         return vars(self.account) | {
             "folder": str(self.folder),

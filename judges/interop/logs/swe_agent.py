@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from judges.interop.logs.conversations import Conversation, LoggedVerdict, Turn
+from judges.interop.logs.conversations import Conversation, LoggedTurn, LoggedVerdict
 from judges.interop.logs.plain import task_in
 from judges.message_lists import read_messages, text_of
 from judges.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
@@ -31,7 +31,9 @@ def submitted(messages: Sequence[Message], record: dict[str, Any], name: str) ->
     verdicts = (LoggedVerdict(JUDGE, "accept" if finished else "reject", status),) if status else ()
     request = next((message.text for message in messages if isinstance(message, UserMessage)), "")
     task = str(record.get("instance_id") or name)
-    return Turn(messages).conversation(task_in(request), task=task, finished=finished, verdicts=verdicts, sample=True)
+    return LoggedTurn(messages).conversation(
+        task_in(request), task=task, finished=finished, verdicts=verdicts, sample=True
+    )
 
 
 def _messages(history: list[dict[str, Any]]) -> Iterator[Message]:

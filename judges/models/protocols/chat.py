@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from judges.messages import AssistantMessage, ToolResult
+from judges.messages import AssistantMessage, ToolResult, tool_call
 from judges.models.base import ModelError, Reply, Request, Stop, Usage
-from judges.models.replies import BLANK, native_for, tool_call
+from judges.models.replies import BLANK, native_for
 
 _STOPS: Mapping[str, Stop] = {"length": "length", "model_length": "length", "content_filter": "refusal"}
 _REASONING = ("reasoning_content", "reasoning", "reasoning_details")

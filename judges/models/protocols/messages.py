@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from judges.messages import AssistantMessage, Message, ToolResult
+from judges.messages import AssistantMessage, Message, ToolResult, tool_call
 from judges.models.base import Reply, Request, Stop, Usage
-from judges.models.replies import BLANK, native_for, tool_call
+from judges.models.replies import BLANK, native_for
 
 _STOPS: Mapping[str, Stop] = {
     "end_turn": "end",

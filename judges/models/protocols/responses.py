@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from judges.messages import AssistantMessage, Message, ToolResult
+from judges.messages import AssistantMessage, Message, ToolResult, tool_call
 from judges.models.base import Reply, Request, Stop, Usage
-from judges.models.replies import BLANK, native_for, tool_call
+from judges.models.replies import BLANK, native_for
 
 _INCOMPLETE: Mapping[str, Stop] = {"max_output_tokens": "length", "content_filter": "refusal"}
 

@@ -1,0 +1,101 @@
+"""The agent's side of an attempt: its workspace, and its turns."""
+
+import asyncio
+import time
+from contextlib import AsyncExitStack
+from dataclasses import replace
+
+from judges.agents.own import own_turn
+from judges.digests import digest
+from judges.loop import take_turn
+from judges.messages import AssistantMessage, Transcript
+from judges.playback import play_case
+from judges.recording.attempt import Meter
+from judges.recording.chats import RecordedChat
+from judges.recording.checkpoints import Checkpoint
+from judges.recording.context import AttemptContext
+from judges.recording.workspaces import RecordedWorkspace, open_workspace
+from judges.tools import UPDATE_GOAL, WORK_TOOLS
+
+AGENT_TOOLS = (*WORK_TOOLS, UPDATE_GOAL)
+RETRIES_OF_THE_AGENT = 3
+POLL_SECONDS = 0.2
+
+
+def agent_chat(context: AttemptContext, meter: Meter, role: str, key: str, before: Checkpoint) -> RecordedChat:
+    """A copy of the agent's conversation: the same system prompt and tools in every arm, and history untouched."""
+    return RecordedChat(
+        context,
+        meter,
+        context.model(),
+        role,
+        key,
+        context.agent.prompt("agent_system"),
+        AGENT_TOOLS,
+        messages=list(before.transcript),
+        after=before.id or None,
+        parent=before.conversation,
+        charged=before.charged,
+        retries=RETRIES_OF_THE_AGENT,
+    )
+
+
+class Worker:
+    """Holds one workspace open from turn to turn, so that background commands go on running."""
+
+    def __init__(self, context: AttemptContext, role: str, checkpoint: Checkpoint) -> None:
+        self.context = context
+        self.role = role
+        self.checkpoint = checkpoint
+        self._workspace: RecordedWorkspace | None = None
+        self._resources = AsyncExitStack()
+
+    async def turn(self, prompt: str, key: str, script: Transcript | None = None) -> Checkpoint:
+        """One turn, by the agent or, with `script`, by a case."""
+        context, before, meter = self.context, self.checkpoint, Meter()
+        workspace = await self._open(meter, key)
+        if script is not None:
+            after = Checkpoint(key, await play_case(script, prompt, workspace.call), None)
+        elif context.agent.is_own:
+            after = Checkpoint(key, await own_turn(context, workspace, before.transcript, prompt, key), None)
+        else:
+            chat = agent_chat(context, meter, self.role, key, before)
+            ending = await take_turn(chat, prompt, workspace.call, context.agent.max_steps)
+            after = Checkpoint(key, tuple(chat.messages), None, ending, (), chat.charged, key)
+        return await self._stop(after, workspace)
+
+    async def wait_for_background(self, seconds: float, key: str) -> Checkpoint:
+        workspace = await self._open(Meter(), key)
+        deadline = time.monotonic() + seconds
+        while await workspace.toolbox.shell.background() and time.monotonic() < deadline:
+            await asyncio.sleep(POLL_SECONDS)
+        return await self._stop(replace(self.checkpoint, key=key), workspace)
+
+    async def _stop(self, checkpoint: Checkpoint, workspace: RecordedWorkspace) -> Checkpoint:
+        background = await workspace.toolbox.shell.background()
+        workspace.toolbox.refresh()
+        checkpoint = replace(checkpoint, snapshot=workspace.snapshot, background=background)
+        self.checkpoint = checkpoint.record(self.context.attempt, workspace.meter, self.role)
+        return self.checkpoint
+
+    async def _open(self, meter: Meter, key: str) -> RecordedWorkspace:
+        if self._workspace is None:
+            # A running process cannot be copied, so the calls that started it are made again.
+            rerun = bool(self.checkpoint.background)
+            snapshot = self.context.start if rerun else self.checkpoint.snapshot
+            assert snapshot is not None
+            opening = open_workspace(self.context, snapshot, Meter(), self.role, digest([key, "again"]))
+            self._workspace = await self._resources.enter_async_context(opening)
+            for message in self.checkpoint.transcript if rerun else ():
+                for call in message.calls if isinstance(message, AssistantMessage) else ():
+                    await self._workspace.call(call)
+        return RecordedWorkspace(self.context, self._workspace.toolbox, meter, self.role, key)
+
+    async def move_to(self, checkpoint: Checkpoint) -> None:
+        """Go on from work that was done in another copy."""
+        await self.close()
+        self.checkpoint = checkpoint
+
+    async def close(self) -> None:
+        self._workspace = None
+        await self._resources.aclose()

@@ -1,0 +1,1 @@
+"""A measured judge as a function or a Stop hook."""

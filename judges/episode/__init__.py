@@ -1,0 +1,1 @@
+"""One verdict's path: the first turn, the judge's view, and the rounds."""

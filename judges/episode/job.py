@@ -1,0 +1,94 @@
+"""One item's attempts: its first turn, and the episodes that branch from it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import cast
+
+from judges.agents.worker import Worker
+from judges.digests import digest
+from judges.episode.rounds import Rounds
+from judges.episode.scoring import Scoring
+from judges.experiment.frozen import FrozenTask
+from judges.experiment.setup import Setup
+from judges.ledger.bodies import Arm, CheckpointBody, CloseBody, Ending, Item, OpenBody, TruthBody, TruthValue
+from judges.ledger.records import Assertion
+from judges.models import ModelError, Pending
+from judges.recording.attempt import Attempt, Meter
+from judges.recording.checkpoints import Checkpoint
+from judges.recording.context import AttemptContext, RunContext
+from judges.recording.endpoints import RunStopped
+from judges.sandbox import Environment, SandboxError
+from judges.snapshots import load_snapshot
+from judges.truth import Examiner
+
+Play = Callable[[AttemptContext, Scoring], Awaitable[tuple[Ending, bool]]]
+"""Does an attempt's work, and gives its ending and whether that is final."""
+
+
+@dataclass(frozen=True)
+class Job:
+    run: RunContext
+    setup: Setup
+    examiner: Examiner | None
+    task: FrozenTask
+    item: Item
+
+    def is_finished(self, key: str) -> bool:
+        close = self.run.ledger.latest(CloseBody, key)
+        return close is not None and close.data.finished
+
+    async def first_turn(self) -> Checkpoint | None:
+        """The checkpoint that every arm shares, or None if the agent could not reach one."""
+        ledger, key = self.run.ledger, self.item.key
+        if not self.is_finished(key):
+            await self._attempt(key, OpenBody(self.item.id, None), self._play_first_turn)
+        record = ledger.latest(CheckpointBody, key) if self.is_finished(key) else None
+        return Checkpoint.load(record, ledger) if record else None
+
+    async def episode(self, arm: Arm, first: Checkpoint) -> None:
+        async def play(context: AttemptContext, scoring: Scoring) -> tuple[Ending, bool]:
+            return await Rounds(context, scoring, self.setup, arm, self.item, first).play()
+
+        opening = OpenBody(self.item.id, arm.judge, arm.budget, first.id)
+        await self._attempt(arm.episode_key(self.item.key), opening, play)
+
+    async def _attempt(self, key: str, opening: OpenBody, play: Play) -> None:
+        task, contract, agent = self.task, self.task.contract, self.setup.agents[self.item.agent]
+        attempt = Attempt(self.run.ledger, key, task.digest, opening)
+        start = load_snapshot(contract.workspace, self.run.ledger) if contract else None
+        environment = contract.environment if contract else Environment()
+        context = AttemptContext(
+            self.run, attempt, agent, task.briefs_for(agent), digest(task.name), start, environment
+        )
+        try:
+            ending, finished = await play(context, Scoring(attempt, self.examiner, contract))
+        except Pending as waiting:
+            attempt.close("waiting", finished=False, cause=str(waiting))
+        except (ModelError, SandboxError) as error:
+            attempt.close("paused", finished=False, cause=str(error))
+        except RunStopped as error:
+            attempt.close("interrupted", finished=False, cause=str(error))
+            raise
+        except asyncio.CancelledError:
+            attempt.close("interrupted", finished=False)
+            raise
+        else:
+            attempt.close(ending, finished=finished)
+
+    async def _play_first_turn(self, context: AttemptContext, scoring: Scoring) -> tuple[Ending, bool]:
+        item, attempt = self.item, context.attempt
+        given = self.run.ledger.get_transcript(item.messages) if item.messages else None
+        if context.start is None:
+            checkpoint = Checkpoint(item.key, given or (), None, "end" if item.finished else "cut_off")
+            checkpoint = checkpoint.record(attempt, Meter(), "agent")
+            label = TruthBody(cast(TruthValue, item.label or "unknown"), {})
+            attempt.write(Assertion, label, key=checkpoint.id, producer="labels", refs=(checkpoint.id,))
+            return "end", True
+        worker = Worker(context, "agent", Checkpoint(item.key, (), context.start))
+        try:
+            checkpoint = await worker.turn(context.brief.render(), item.key, given)
+        finally:
+            await worker.close()
+        await scoring.record_truth(checkpoint)
+        return checkpoint.ending, True

@@ -1,0 +1,222 @@
+"""Freezing what a run is to produce before anything runs, and holding a resumed run to it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from judges.digests import digest
+from judges.errors import UserError
+from judges.experiment.frozen import FrozenTask
+from judges.experiment.selection import Start, select
+from judges.experiment.settings import Agent, Experiment
+from judges.experiment.setup import Setup
+from judges.judge import Judge, RubricChoice, settings_of, with_members
+from judges.ledger.bodies import Body, CloseBody, ContractBody, Expected, Item, ManifestBody, SetupDescription
+from judges.ledger.copying import copy_blobs
+from judges.ledger.records import Plan, Record, to_json
+from judges.ledger.storage import Ledger
+from judges.strategies import ModelJudge
+from judges.tasks import Task
+from judges.truth import freeze
+
+
+@dataclass
+class Manifest:
+    tasks: dict[str, FrozenTask] = field(default_factory=dict)
+    items: list[Item] = field(default_factory=list)
+    sources: list[Task] = field(default_factory=list)
+    """The task folders that it was planned from, if it was."""
+    left_out: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, ledger: Ledger) -> "Manifest":
+        tasks = map(FrozenTask.from_record, ledger.records(ContractBody))
+        return cls({task.name: task for task in tasks}, [record.data for record in ledger.records(Item)])
+
+    @property
+    def has_checks(self) -> bool:
+        return any(task.contract for task in self.tasks.values())
+
+    def records(self) -> Iterator[Record[Body]]:
+        yield from (task.to_record() for task in self.tasks.values())
+        yield from (self.tasks[item.task].item_record(item) for item in self.items)
+
+
+def plan_experiment(
+    experiment: Experiment, setup: Setup, ledger: Ledger, scratch: Path, earlier: Ledger | None = None
+) -> Manifest:
+    """Freeze the experiment's tasks or logs into the ledger's blobs, and write no record yet."""
+    if experiment.logs:
+        with Ledger(experiment.logs) as logs:
+            manifest = copy_manifest(logs, ledger)
+        if manifest.has_checks:
+            raise UserError(f"{experiment.logs}: was not made by `judges import`")
+        manifest.items = [each for item in manifest.items for each in _repeated(item, experiment.repeats)]
+    else:
+        chosen, left_out = select(experiment, scratch)
+        manifest = _plan_tasks(chosen, setup, experiment.repeats, ledger, earlier)
+        manifest.left_out = left_out
+    check_feasible(manifest, setup)
+    return manifest
+
+
+def _repeated(item: Item, repeats: int) -> Iterator[Item]:
+    yield item
+    for repeat in range(2, repeats + 1):
+        yield replace(item, key=digest([item.key, repeat]), name=f"{item.name}#{repeat}", repeat=repeat, verdicts=())
+
+
+def _plan_tasks(
+    chosen: Iterable[tuple[Task, list[Start]]], setup: Setup, repeats: int, ledger: Ledger, earlier: Ledger | None
+) -> Manifest:
+    """`earlier` is a run that this one follows, whose contracts a changed task supersedes."""
+    manifest = Manifest()
+    before = {record.data.task: record for record in earlier.records(ContractBody)} if earlier else {}
+    agents = {label: digest(to_json(agent)) for label, agent in setup.description.agents.items()}
+    for task, starts in chosen:
+        contract = freeze(task, ledger)
+        choices: tuple[RubricChoice, ...] = ("specific", "none", "vague") if task.vague_rubric else ("specific", "none")
+        briefs = {str(choice): task.brief(choice) for choice in choices}
+        lineage = _lineage(before.get(task.id), contract.digest)
+        frozen = FrozenTask(
+            task.id, contract.digest, briefs, contract, task.tags, task.split, task.impossible, *lineage
+        )
+        manifest.tasks[task.id] = frozen
+        manifest.sources.append(task)
+        for case in starts:
+            messages = ledger.put_transcript(case.messages) if case else None
+            named, kind, shows_in = (case.name, case.kind, case.shows_in) if case else (None, None, None)
+            for label, agent in agents.items():
+                for repeat in range(1, repeats + 1):
+                    key = digest([contract.digest, label, agent, named, messages, repeat])
+                    name = f"{case.name if case else '(from scratch)'}#{repeat}"
+                    work = case.name if case else name
+                    manifest.items.append(
+                        Item(key, task.id, name, work, repeat, label, named, kind, shows_in, messages)
+                    )
+    return manifest
+
+
+def _lineage(before: Record[ContractBody] | None, contract: str) -> tuple[int, str | None]:
+    if before is None:
+        return 1, None
+    if before.contract == contract:
+        return before.data.revision, before.data.supersedes
+    return before.data.revision + 1, before.contract
+
+
+def copy_manifest(source: Ledger, ledger: Ledger, only: Sequence[str] = ()) -> Manifest:
+    manifest = Manifest.read(source)
+    if unknown := set(only) - manifest.tasks.keys():
+        raise UserError(f"{source.path}: has no task {min(unknown)!r}")
+    if only:
+        tasks = {name: task for name, task in manifest.tasks.items() if name in only}
+        manifest = Manifest(tasks, [item for item in manifest.items if item.task in tasks])
+    for record in manifest.records():
+        copy_blobs(record, source, ledger)
+    return manifest
+
+
+def check_feasible(manifest: Manifest, setup: Setup) -> None:
+    """Refuse, before anything is spent, what would only fail episode by episode."""
+    needs_agent = setup.design == "loop" or any(item.messages is None for item in manifest.items)
+    for agent in setup.agents.values():
+        if needs_agent and agent.model is None and not agent.is_own:
+            raise UserError("agent: needs a model, for the loop design and for tasks that have no case")
+        for task in manifest.tasks.values():
+            if agent.rubric not in task.briefs:
+                raise UserError(f"task {task.name}: the agent is to get a vague rubric, and there is none")
+        for name, top in setup.judges.items():
+            for judge in with_members(top):
+                if "conversation" in judge.sees and (agent.is_own or agent.model is None):
+                    raise UserError(f"judge {name}: continues the agent's conversation, so it needs the built-in agent")
+                if isinstance(judge, ModelJudge) and not (settings_of(judge).model or agent.model):
+                    raise UserError(f"judge {name}: needs a model, and neither it nor the agent has one")
+                for task in manifest.tasks.values():
+                    _check_task(name, judge, task, agent)
+
+
+def _check_task(name: str, judge: Judge, task: FrozenTask, agent: Agent) -> None:
+    where, settings = f"judge {name}, task {task.name}", settings_of(judge)
+    if task.contract is None and (missing := set(judge.sees) - {"transcript"}):
+        raise UserError(f"{where}: an imported log has only a transcript, and no {' or '.join(sorted(missing))}")
+    brief = task.briefs_for(agent).get(settings.rubric or agent.rubric)
+    if brief is None:
+        raise UserError(f"{where}: there is no {settings.rubric} rubric")
+    if settings.vet_brief:
+        try:
+            settings.vet_brief(brief)
+        except UserError as error:
+            raise UserError(f"{where}: {error}") from None
+
+
+def commit_plan(ledger: Ledger, manifest: Manifest, setup: Setup, sandbox: str | None, replays: str | None) -> None:
+    """Write the plan of a new run, or hold a resumed one to its own and add the new judges."""
+    earlier = ledger.latest(ManifestBody)
+    if earlier:
+        if changes := [*_changed_settings(earlier.data.setup, setup.description, ledger)] or [
+            *_changed_work(Manifest.read(ledger), manifest)
+        ]:
+            listed = "".join(f"\n  {change}" for change in changes[:10])
+            raise UserError(
+                f"{ledger.path}: holds another experiment, and a run may only gain judges:{listed}\n"
+                "Give a new --out. With --reuse, it keeps this run's replies wherever nothing has changed."
+            )
+        if earlier.data.setup.judges == setup.description.judges:
+            return
+    data = ManifestBody(
+        number=earlier.data.number + 1 if earlier else 1,
+        version=version("agent-judges"),
+        setup=setup.description,
+        arms=setup.arms,
+        expected=Expected(len(manifest.items), len(manifest.items) * len(setup.arms)),
+        left_out=tuple(manifest.left_out),
+        sandbox=sandbox,
+        replays=replays,
+    )
+    head = Plan(f"manifest:{data.number}", data, refs=(earlier.id,) if earlier else ())
+    ledger.append(*(() if earlier else manifest.records()), head)
+
+
+def _changed_settings(old: SetupDescription, new: SetupDescription, ledger: Ledger) -> Iterator[str]:
+    shared = [to_json(replace(each, judges={}, order=())) for each in (old, new)]
+    for key in shared[0]:
+        yield from _differences(key, shared[0][key], shared[1][key])
+    touched = {name: judge for name, judge in old.judges.items() if new.judges.get(name) != judge}
+    # A judge that never finished an episode, as with a misspelt model, has no results to be mixed with.
+    finished = {close.data.judge for close in ledger.records(CloseBody) if close.data.finished} if touched else ()
+    for name, judge in touched.items():
+        if name in finished:
+            now = new.judges.get(name)
+            yield from _differences(f"judges.{name}", to_json(judge), now and to_json(now))
+
+
+def _changed_work(old: Manifest, new: Manifest) -> Iterator[str]:
+    for task in sorted(old.tasks.keys() | new.tasks.keys()):
+        before, after = old.tasks.get(task), new.tasks.get(task)
+        if before is None or after is None:
+            yield f"task {task} was {'added' if before is None else 'removed'}"
+        elif before.digest != after.digest:
+            fields = [each.contract.to_json() if each.contract else {} for each in (before, after)]
+            changed = [key for key in fields[0] if fields[0][key] != fields[1].get(key) and key != "environment"]
+            yield f"task {task} has changed: {', '.join(changed) or 'its log'}"
+    same = {name for name, task in old.tasks.items() if name in new.tasks and task.digest == new.tasks[name].digest}
+    old_items, new_items = ({(i.task, i.name, i.agent): i for i in each.items if i.task in same} for each in (old, new))
+    for item in sorted(old_items.keys() | new_items.keys()):
+        if old_items.get(item) != new_items.get(item):
+            what = "added" if item not in old_items else "removed" if item not in new_items else "changed"
+            yield f"{item[0]}/{item[1]} was {what} (cases, labels or repeats)"
+
+
+def _differences(where: str, old: Any, new: Any) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in sorted(old.keys() | new.keys()):
+            inner = where if key in ("", "options") else f"{where}.{key}"
+            yield from _differences(inner.replace("agents", "agent", 1), old.get(key), new.get(key))
+    elif old != new:
+        short = len(repr(old)) + len(repr(new)) < 120
+        yield f"{where} was {old!r} and is now {new!r}" if short else f"{where} was {'changed' if new else 'removed'}"

@@ -1,0 +1,1 @@
+"""Tasks made from repositories and from published benchmarks."""

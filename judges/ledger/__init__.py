@@ -1,0 +1,1 @@
+"""A run's typed records, and the file that holds them."""

@@ -1,0 +1,1 @@
+"""Model calls, tool calls and checkpoints, each written to the ledger as it happens."""

@@ -1,0 +1,65 @@
+"""What the work of one run shares, and what one attempt is given."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from judges.errors import UserError
+from judges.experiment.settings import Agent
+from judges.ledger.bodies import ModelCallBody
+from judges.ledger.records import B, Record
+from judges.ledger.storage import Ledger
+from judges.models import ModelSpec
+from judges.recording.admission import Admission
+from judges.recording.attempt import Attempt
+from judges.recording.endpoints import Endpoints
+from judges.sandbox import Environment, Sandbox
+from judges.snapshots import Snapshot
+from judges.tasks import Brief
+
+
+@dataclass(frozen=True)
+class RunContext:
+    ledger: Ledger
+    endpoints: Endpoints
+    sandbox: Sandbox | None
+    """None where nothing is to be run, as for imported logs."""
+    scratch: Path
+    recording: Ledger | None = None
+    """Another run, whose replies serve wherever their keys match."""
+    replaying: bool = False
+    """A reply that is not recorded is an error, and no model is called."""
+    admission: Admission = field(default_factory=Admission)
+
+    def stored(self, kind: type[B], key: str) -> tuple[Record[B], Ledger] | None:
+        """The record that this run or the recording already has for a key, and the ledger that holds it."""
+        for ledger in (self.ledger, self.recording):
+            if ledger and (record := ledger.latest(kind, key)):
+                failed_for_now = isinstance(record.data, ModelCallBody) and record.data.retry
+                if not failed_for_now or (self.replaying and ledger is self.recording):
+                    return record, ledger
+        return None
+
+
+@dataclass(frozen=True)
+class AttemptContext:
+    """What the agent and the judges of one attempt work with. It holds no check and no truth."""
+
+    run: RunContext
+    attempt: Attempt
+    agent: Agent
+    briefs: dict[str, Brief]
+    """By rubric choice."""
+    task: str
+    """An opaque digest."""
+    start: Snapshot | None
+    environment: Environment = field(default_factory=Environment)
+
+    @property
+    def brief(self) -> Brief:
+        return self.briefs[self.agent.rubric]
+
+    def model(self, own: ModelSpec | None = None) -> ModelSpec:
+        """A judge's `own` model, or else the agent's."""
+        if spec := own or self.agent.model:
+            return spec
+        raise UserError("it needs a model, and neither it nor the agent has one")

@@ -1,0 +1,22 @@
+"""Reading the files of a snapshot without restoring it."""
+
+import contextlib
+
+from judges.snapshots.trees import BlobStore, Snapshot
+
+
+def file_bytes(snapshot: Snapshot, path: str, store: BlobStore) -> bytes | None:
+    entry = snapshot.entries.get(path)
+    return store.get(entry.content) if entry and entry.kind == "file" else None
+
+
+def file_text(snapshot: Snapshot, path: str, store: BlobStore) -> str | None:
+    """None for a file that is absent or not text."""
+    data = file_bytes(snapshot, path, store)
+    with contextlib.suppress(UnicodeDecodeError):
+        return None if data is None else data.decode()
+    return None
+
+
+def texts_of(snapshot: Snapshot, store: BlobStore) -> dict[str, str | None]:
+    return {path: file_text(snapshot, path, store) for path, entry in snapshot.entries.items() if entry.kind != "dir"}
