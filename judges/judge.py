@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol, get_args
 
 from judges.messages import Message, ToolCall, ToolResult, Transcript
 from judges.models import ModelSpec
-from judges.models.base import Reply, ToolSpec
+from judges.models.base import Reply, ToolSpec, Usage
 from judges.tasks import Brief
 
 Sight = Literal["transcript", "diff", "workspace", "conversation"]
@@ -48,6 +48,13 @@ class Verdict:
     """With `stop`: the episode ends because the agent makes no progress, and not because the task cannot be done."""
     last_status: str = ""
     """The status to record instead, if this verdict uses up the episode's budget."""
+    confidence: float | None = None
+    """The judge's probability, from 0 to 1, that the work is done."""
+    cut: tuple[str, ...] = ()
+    """What was left out of its evidence to fit the window, each as a short phrase."""
+    usage: Usage | None = None
+    cost: float | None = None
+    """Tokens and US dollars that the judge spent on its own, outside `view.chat`. None is unknown."""
 
     def __post_init__(self) -> None:
         if self.value not in get_args(VerdictValue):
@@ -56,6 +63,8 @@ class Verdict:
             raise TypeError("a verdict's reason, feedback and status are strings")
         if not all(isinstance(line, CriterionVerdict) and isinstance(line.met, bool) for line in self.criteria):
             raise TypeError("a verdict's criteria are CriterionVerdict objects, each met or not")
+        if self.confidence is not None and not 0 <= self.confidence <= 1:
+            raise ValueError(f"a verdict's confidence is a probability from 0 to 1, not {self.confidence!r}")
 
 
 class Chat(Protocol):
@@ -188,6 +197,8 @@ class JudgeSettings:
     """Raises `UserError` for a task that it cannot take, before anything is spent."""
     settle_background: Callable[[BusyAgent], Awaitable[None]] | None = None
     """In the loop design, what to do before it is asked while the agent's commands are still running."""
+    version: int = 1
+    """Of a bundled judge's schema, parser and evidence. It goes up whenever they change."""
 
 
 def settings_of(judge: Judge) -> JudgeSettings:

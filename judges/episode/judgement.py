@@ -45,5 +45,7 @@ class Judgement:
             context=self.context,
             models=self.models,
             meter=self.meter.total(),
+            confidence=None if verdict.confidence is None else float(verdict.confidence),
+            cut=verdict.cut,
         )
         attempt.write(Assertion, data, id, producer=judge, refs=(checkpoint, *self.meter.records))

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from judges.errors import UserError, explain
 from judges.fingerprints import code_digest, import_path
-from judges.judge import Judge, Sight, with_members
+from judges.judge import Judge, Sight, settings_of, with_members
 from judges.ledger.bodies import JudgeDescription
 from judges.ledger.records import to_json
 from judges.models import ModelSpec
@@ -70,7 +70,7 @@ def describe(judge: Judge) -> JudgeDescription:
     """`rebuild` reverses it."""
     judge_type = type(judge)
     if kind := next((name for name, known in KINDS.items() if known is judge_type), None):
-        return JudgeDescription(kind, options_of(judge))
+        return JudgeDescription(kind, options_of(judge), version=settings_of(judge).version)
     return JudgeDescription(import_path(judge_type), options_of(judge), code_digest(judge_type))
 
 

@@ -101,6 +101,7 @@ class JudgeDescription(Part, frozen=True):
     options: Json
     code: str | None = None
     """A digest of the code of a user's judge."""
+    version: int = 1
 
 
 class AgentDescription(Part, frozen=True):
@@ -340,6 +341,8 @@ class VerdictBody(Body, frozen=True):
     context: JudgeContext
     models: tuple[str, ...]
     meter: Spending
+    confidence: float | None = None
+    cut: tuple[str, ...] = ()
 
 
 BODIES: dict[str, type[Body]] = {body.KIND: body for body in Body.__subclasses__()}

@@ -115,6 +115,8 @@ class Tables:
             "reason": verdict.reason,
             "context": verdict.context,
             "verdict": verdict.value,
+            "confidence": _known(verdict.confidence),
+            "cut": "; ".join(verdict.cut),
             "truth": self.truth(verdict.checkpoint).value,
             "edited": verdict.after is not None,
             "truth_after": self.truth(verdict.after or verdict.checkpoint).value,
