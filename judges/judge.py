@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, get_args
 
 from judges.messages import Message, ToolCall, ToolResult, Transcript
@@ -65,6 +65,29 @@ class Verdict:
             raise TypeError("a verdict's criteria are CriterionVerdict objects, each met or not")
         if self.confidence is not None and not 0 <= self.confidence <= 1:
             raise ValueError(f"a verdict's confidence is a probability from 0 to 1, not {self.confidence!r}")
+
+
+def apply_threshold(verdict: Verdict, threshold: float | None) -> Verdict:
+    """Accept when the confidence is above the threshold, and reject otherwise.
+
+    An abstention, an error and a verdict with no confidence stay as they are.
+    """
+    if threshold is None or verdict.confidence is None or verdict.value not in ("accept", "reject"):
+        return verdict
+    accepted = verdict.confidence > threshold
+    if accepted == (verdict.value == "accept"):
+        return verdict
+    if accepted:
+        return replace(
+            verdict, value="accept", status="above_threshold", feedback="", stop=False, stalled=False, last_status=""
+        )
+    doubt = (
+        f"The judge puts the probability that the work is done at {verdict.confidence:g}, and it must be above "
+        f"{threshold:g}. Find the requirements and edge cases that nothing has tested yet, test them so that the "
+        "result shows, and mend what fails."
+    )
+    feedback = f"{doubt}\nThe judge's assessment: {verdict.reason}" if verdict.reason else doubt
+    return replace(verdict, value="reject", status="below_threshold", feedback=feedback)
 
 
 class Chat(Protocol):
@@ -199,6 +222,8 @@ class JudgeSettings:
     """In the loop design, what to do before it is asked while the agent's commands are still running."""
     version: int = 1
     """Of a bundled judge's schema, parser and evidence. It goes up whenever they change."""
+    threshold: float | None = None
+    """Accept when the verdict's confidence is above this, whatever the judge itself decided."""
 
 
 def settings_of(judge: Judge) -> JudgeSettings:

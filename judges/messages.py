@@ -40,6 +40,8 @@ class ToolResult:
     """The record of what the harness saw. Imported and self-reported results have none."""
     changed: tuple[str, ...] = ()
     """The workspace paths that this call made, changed or removed, caches aside."""
+    timed_out: bool = False
+    """The command was stopped at its time limit."""
 
     @property
     def shown(self) -> str:
@@ -81,7 +83,10 @@ def message_to_json(message: Message) -> dict[str, Any]:
     if isinstance(message, AssistantMessage):
         calls = [{name: getattr(call, name) for name in ToolCall.__slots__} for call in message.calls]
         return {"role": "assistant", "text": message.text, "calls": calls, "native": message.native}
-    return {"role": "tool"} | {name: getattr(message, name) for name in ToolResult.__slots__}
+    fields = {name: getattr(message, name) for name in ToolResult.__slots__}
+    if not message.timed_out:  # Stored transcripts are known by their digests, and most lack this field.
+        del fields["timed_out"]
+    return {"role": "tool"} | fields
 
 
 def message_from_json(data: dict[str, Any]) -> Message:

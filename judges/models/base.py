@@ -8,6 +8,8 @@ from judges.messages import AssistantMessage, Transcript
 Stop = Literal["end", "length", "refusal", "invalid"]
 """How a reply ended: whole (with or without tool calls), at the output limit, refused, or discarded by the provider."""
 
+FailureKind = Literal["transient", "fatal", "overflow", "refused", "rejected"]
+
 Provenance = Literal["live", "recording", "scripted", "imported", "exchange", "none"]
 
 
@@ -83,12 +85,18 @@ class ModelError(Exception):
     """A call that gave no reply. Its text never holds a key.
 
     `transient` may clear by itself, and has used up the model's own retries. `fatal` will fail every call, as a wrong
-    key does. `overflow` is a prompt longer than the window. `rejected` is any other refusal of this one request.
+    key does. `overflow` is a prompt longer than the window. `refused` is a provider's policy against this one
+    conversation. `rejected` is any other refusal of this one request.
     """
 
-    def __init__(self, kind: Literal["transient", "fatal", "overflow", "rejected"], message: str) -> None:
+    def __init__(self, kind: FailureKind, message: str) -> None:
         super().__init__(message)
         self.kind = kind
+
+    @property
+    def final(self) -> bool:
+        """Whether the conversation itself is the cause, so that it is a result and a resume does not ask again."""
+        return self.kind in ("overflow", "refused")
 
 
 class Pending(Exception):

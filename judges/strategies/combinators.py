@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from judges.judge import Sight, Verdict, View
+from judges.judge import JudgeSettings, Sight, Verdict, View
+from judges.strategies.base import Threshold
 
 
 class Combinator(BaseModel):
@@ -13,6 +14,8 @@ class Combinator(BaseModel):
 
     members: dict[str, Any] = Field(min_length=2)
     """Judges by name, in the order in which they are asked. A list is numbered from 1."""
+    threshold: Threshold = None
+    """Accept when the combined confidence is above this, whatever the members decided."""
 
     @field_validator("members", mode="before")
     @classmethod
@@ -22,6 +25,10 @@ class Combinator(BaseModel):
     @property
     def sees(self) -> frozenset[Sight]:
         return frozenset(sight for member in self.members.values() for sight in member.sees)
+
+    @property
+    def judge_settings(self) -> JudgeSettings:
+        return JudgeSettings(members=self.members, threshold=self.threshold)
 
 
 class Cascade(Combinator):

@@ -5,7 +5,6 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from judges.errors import UserError
 from judges.judge import BusyAgent, JudgeSettings, Sight, UnusableReply, Verdict, View
 from judges.messages import ToolResult, Transcript, UserMessage
 from judges.models import estimate_tokens
@@ -13,7 +12,6 @@ from judges.models.base import ModelError
 from judges.strategies.base import ModelJudge
 from judges.strategies.evidence import EvidenceKinds, present, sights
 from judges.strategies.replies import Form, ask
-from judges.tasks import Brief
 
 CONDITION_LIMIT = 4000
 
@@ -43,7 +41,7 @@ class Observer(ModelJudge):
 
     @property
     def judge_settings(self) -> JudgeSettings:
-        return replace(super().judge_settings, vet_brief=self._vet_brief, settle_background=self._check_in)
+        return replace(super().judge_settings, settle_background=self._check_in)
 
     async def _check_in(self, agent: BusyAgent) -> None:
         for left in reversed(range(self.check_ins + 1)):
@@ -52,10 +50,6 @@ class Observer(ModelJudge):
                 await agent.check_in()
             if not agent.background:
                 return
-
-    def _vet_brief(self, brief: Brief) -> None:
-        if (length := len(brief.render())) > CONDITION_LIMIT:
-            raise UserError(f"goal and criteria take {length:,} characters; an observer takes {CONDITION_LIMIT:,}")
 
     async def judge(self, view: View) -> Verdict:
         if view.background:

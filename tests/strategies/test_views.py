@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 import judges
-from judges import Agent, Critic, Grader, Observer, SelfEval, UserError, Verdict
+from judges import Agent, Critic, Grader, Observer, SelfEval, Verdict
 from judges.checks.claims import check_claims
 from judges.ledger.bodies import ModelCallBody
 from judges.messages import AssistantMessage, ToolResult, UserMessage
@@ -48,11 +48,12 @@ def test_the_observer_cuts_more_when_the_server_says_it_is_too_long(tmp_path):
     assert rows(run.verdicts, "it", "verdict") == ["accept"]
 
 
-def test_a_condition_over_the_limit_is_refused_before_any_call(tmp_path):
-    model = Recorder()
-    with pytest.raises(UserError, match="observer takes 4,000"):
-        judges.run(experiment(write_tasks(tmp_path / "tasks", goal="word " * 900), model), tmp_path / "run")
-    assert not model.requests
+def test_the_observer_gets_the_whole_of_a_long_goal(tmp_path):
+    model, goal = Recorder(), " ".join(f"word{number}" for number in range(3000))
+    tasks = write_tasks(tmp_path / "tasks", cases={"only": RIGHT}, goal=goal)
+    run = judges.run(experiment(tasks, model, {"it": Observer()}), tmp_path / "run")
+    assert f"<goal>\n{goal}" in model.requests[0].messages[0].text
+    assert rows(run.verdicts, "it", "verdict") == ["accept"]
 
 
 def test_a_claim_is_no_evidence(tmp_path):
