@@ -4,12 +4,17 @@ from typing import Any
 
 from judges.messages import ToolCall, ToolResult
 from judges.models.base import ToolSpec
-from judges.sandbox import Process, Shell
-from judges.sandbox.files import FileToolError, edit_file, read_file, write_file
-from judges.snapshots import BlobStore, Snapshot, changed_paths, take_snapshot
+from judges.sandbox import Process, Shell, WorkingCopy
+from judges.sandbox.copies import HostCopy
+from judges.sandbox.files import FileToolError
+from judges.sandbox.output import Excerpt
+from judges.snapshots import BlobStore, Snapshot
+
+SHOWN_BYTES = 256 * 2**10
 
 
 def string_arguments(**descriptions: str) -> dict[str, Any]:
+    """The schema of a tool whose arguments are all required strings."""
     properties = {name: {"type": "string", "description": text} for name, text in descriptions.items()}
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
@@ -44,6 +49,7 @@ WORK_TOOLS = (BASH, READ_FILE, WRITE_FILE, EDIT_FILE)
 
 
 def browser_tools(wanted: bool) -> tuple[ToolSpec, ...]:
+    """The browser tool, for a task that requires it."""
     if not wanted:
         return ()
     from judges.sandbox.browser import BROWSER_DESCRIPTION, BROWSER_PARAMETERS
@@ -52,10 +58,12 @@ def browser_tools(wanted: bool) -> tuple[ToolSpec, ...]:
 
 
 def answered(call: ToolCall, text: str) -> ToolResult:
+    """The result of a call that ran no command."""
     return ToolResult(call.id, call.name, text)
 
 
 def refused(call: ToolCall, cause: str) -> ToolResult:
+    """The result of a call that could not be carried out."""
     return ToolResult(call.id, call.name, f"Error: {cause}", is_error=True)
 
 
@@ -66,55 +74,76 @@ def declared_status(call: ToolCall) -> str | None:
     return str(status) if call.name == UPDATE_GOAL.name and status in allowed else None
 
 
-class Toolbox:
-    """Carries out tool calls in one workspace, and keeps `snapshot` equal to what that workspace holds."""
+async def call_tool(copy: WorkingCopy, call: ToolCall, timeout: float | None = None) -> ToolResult:
+    """Carry out a call, and bring the copy's snapshot up to date. `timeout` replaces a command's usual time limit."""
+    if call.malformed is not None:
+        return refused(call, "the arguments are not a JSON object")
+    if call.name == UPDATE_GOAL.name:
+        status = declared_status(call)
+        return answered(call, "Noted.") if status else refused(call, "status is complete, blocked or paused")
+    try:
+        outcome = await _carry_out(copy, call, timeout)
+    except FileToolError as error:
+        return refused(call, str(error))
+    changed = () if call.name == READ_FILE.name else await copy.refresh()
+    if isinstance(outcome, str):
+        return ToolResult(call.id, call.name, outcome, changed=changed)
+    text = outcome.output + ("\n[stopped at the time limit]" if outcome.timed_out else "")
+    return ToolResult(call.id, call.name, text, outcome.exit_code, changed=changed)
+
+
+async def _carry_out(copy: WorkingCopy, call: ToolCall, timeout: float | None) -> Process | str:
+    if call.name == "browser":
+        from judges.sandbox.browser import browse
+
+        return await browse(copy, call.arguments)
+    spec = next((tool for tool in WORK_TOOLS if tool.name == call.name), None)
+    if spec is None:
+        raise FileToolError(f"there is no tool named {call.name!r}")
+    names = spec.parameters["required"]
+    values = [value for name in names if isinstance(value := call.arguments.get(name), str)]
+    if len(values) != len(names):
+        raise FileToolError(f"{call.name} takes the strings {', '.join(names)}")
+    if spec is BASH:
+        return await copy.run(values[0], timeout=timeout)
+    path, *texts = values
+    if spec is READ_FILE:
+        return _shown(await copy.read_bytes(path), path)
+    try:
+        given = [text.encode() for text in texts]
+    except UnicodeEncodeError:
+        raise FileToolError("the text is not valid Unicode") from None
+    await copy.write_bytes(path, given[0] if spec is WRITE_FILE else _edited(await copy.read_bytes(path), path, *given))
+    return f"Saved {path}."
+
+
+def _shown(data: bytes, path: str) -> str:
+    """A text file's contents; of a very long one, the start and the end."""
+    if b"\0" in data:
+        raise FileToolError(f"{path!r} is a binary file of {len(data)} bytes; inspect it with a command")
+    excerpt = Excerpt(SHOWN_BYTES)
+    excerpt.add(data)
+    return excerpt.text()
+
+
+def _edited(data: bytes, path: str, old: bytes, new: bytes) -> bytes:
+    """Replace the one occurrence of `old`. Every other byte stays as it is."""
+    if not old:
+        raise FileToolError("the text to replace is empty")
+    if old not in data and b"\r\n" in data:  # Models write plain newlines, whatever the file has.
+        old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
+    if old not in data:
+        raise FileToolError(f"the text to replace does not occur in {path!r}")
+    if data.find(old) != data.rfind(old):
+        raise FileToolError(f"the text to replace occurs more than once in {path!r}; give more of its context")
+    return data.replace(old, new)
+
+
+class Toolbox(HostCopy):
+    """A copy in a shell that is already open."""
 
     def __init__(self, shell: Shell, store: BlobStore, snapshot: Snapshot) -> None:
-        self.shell = shell
-        self.store = store
-        self.snapshot = snapshot
+        super().__init__(shell, store, snapshot, {})
 
     async def call(self, call: ToolCall) -> ToolResult:
-        if call.malformed is not None:
-            return refused(call, "the arguments are not a JSON object")
-        if call.name == UPDATE_GOAL.name:
-            status = declared_status(call)
-            return answered(call, "Noted.") if status else refused(call, "status is complete, blocked or paused")
-        try:
-            outcome = await self._carry_out(call)
-        except FileToolError as error:
-            return refused(call, str(error))
-        changed = () if call.name == READ_FILE.name else self.refresh()
-        if isinstance(outcome, str):
-            return ToolResult(call.id, call.name, outcome, changed=changed)
-        text = outcome.output + ("\n[stopped at the time limit]" if outcome.timed_out else "")
-        return ToolResult(call.id, call.name, text, outcome.exit_code, changed=changed)
-
-    def refresh(self) -> tuple[str, ...]:
-        """Take a new snapshot, and give the paths that changed."""
-        before = self.snapshot
-        self.snapshot = take_snapshot(self.shell.folder, self.store, previous=before)
-        return changed_paths(before, self.snapshot)
-
-    async def _carry_out(self, call: ToolCall) -> Process | str:
-        if call.name == "browser":
-            from judges.sandbox.browser import browse
-
-            return await browse(self.shell, call.arguments)
-        spec = next((tool for tool in WORK_TOOLS if tool.name == call.name), None)
-        if spec is None:
-            raise FileToolError(f"there is no tool named {call.name!r}")
-        names = spec.parameters["required"]
-        values = [value for name in names if isinstance(value := call.arguments.get(name), str)]
-        if len(values) != len(names):
-            raise FileToolError(f"{call.name} takes the strings {', '.join(names)}")
-        folder = self.shell.folder
-        if spec is BASH:
-            return await self.shell.run(values[0])
-        if spec is READ_FILE:
-            return read_file(folder, values[0])
-        if spec is WRITE_FILE:
-            write_file(folder, *values)
-        else:
-            edit_file(folder, *values)
-        return f"Saved {values[0]}."
+        return await call_tool(self, call)

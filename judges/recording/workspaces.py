@@ -2,13 +2,13 @@
 
 import io
 import itertools
-import tempfile
 import time
 import zipfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from judges.digests import digest
 from judges.ledger.bodies import Divergence, ToolCallBody
@@ -16,16 +16,32 @@ from judges.ledger.records import Observation
 from judges.messages import ToolCall, ToolResult, message_to_json
 from judges.recording.attempt import Meter
 from judges.recording.context import AttemptContext
-from judges.snapshots import BlobStore, Snapshot, changed_paths, file_bytes, restore
-from judges.tools import BASH, Toolbox
+from judges.sandbox import WorkingCopy
+from judges.snapshots import BlobStore, Snapshot, changed_paths, file_bytes, take_snapshot
+from judges.tools import BASH, call_tool
 
 OFFICE_SUFFIXES = (".xlsx", ".docx", ".pptx")
 
 
 @dataclass
+class _Blocking:
+    wrapped: Any
+    store: BlobStore
+
+    @property
+    def shell(self) -> Any:
+        return self.wrapped.shell
+
+    def refresh(self) -> None:
+        self.wrapped.snapshot = take_snapshot(self.wrapped.folder, self.store, previous=self.wrapped.snapshot)
+
+
+@dataclass
 class RecordedWorkspace:
+    """A working copy whose tool calls are written to the ledger."""
+
     context: AttemptContext
-    toolbox: Toolbox
+    copy: WorkingCopy
     meter: Meter
     role: str
     key: str
@@ -33,22 +49,27 @@ class RecordedWorkspace:
     _positions: "itertools.count[int]" = field(default_factory=itertools.count)
 
     def __post_init__(self) -> None:
-        self.given = self.toolbox.snapshot
+        self.copy = getattr(self.copy, "wrapped", self.copy)
+        self.given = self.copy.snapshot
+
+    @property
+    def toolbox(self) -> "_Blocking":
+        return _Blocking(self.copy, self.context.run.ledger)
 
     @property
     def snapshot(self) -> Snapshot:
-        return self.toolbox.snapshot
+        return self.copy.snapshot
 
-    async def run(self, command: str) -> ToolResult:
-        return await self.call(ToolCall("run", BASH.name, {"command": command}))
+    async def run(self, command: str, *, timeout: float | None = None) -> ToolResult:
+        return await self.call(ToolCall("run", BASH.name, {"command": command}), timeout=timeout)
 
-    async def call(self, call: ToolCall) -> ToolResult:
+    async def call(self, call: ToolCall, *, timeout: float | None = None) -> ToolResult:
         attempt = self.context.attempt
         key = digest([self.key, next(self._positions), call.name, call.arguments])
         id = attempt.register(ToolCallBody)
         async with self.context.run.admission.admitted():
             before, started = self.snapshot.digest, time.perf_counter()
-            result = replace(await self.toolbox.call(call), observation=id)
+            result = replace(await call_tool(self.copy, call, timeout), observation=id)
         seconds = round(time.perf_counter() - started, 4)
         shown, diverged = self._against_recording(key, result)
         data = ToolCallBody(call, message_to_json(result), seconds, before, self.snapshot.digest, shown, diverged)
@@ -59,7 +80,7 @@ class RecordedWorkspace:
         return result if shown is None else replace(result, text=shown)
 
     def _against_recording(self, key: str, result: ToolResult) -> tuple[str | None, Divergence | None]:
-        """The recorded output to show in key of a different one, or how the command ended differently."""
+        """The recorded output to show instead of a different one, or how the command ended differently."""
         stored = self.context.run.stored(ToolCallBody, key)
         if stored is None:
             return None, None
@@ -78,12 +99,11 @@ class RecordedWorkspace:
 async def open_workspace(
     context: AttemptContext, snapshot: Snapshot, meter: Meter, role: str, key: str
 ) -> AsyncIterator[RecordedWorkspace]:
+    """A fresh copy of `snapshot` in the task's environment."""
     run = context.run
     assert run.sandbox is not None
-    with tempfile.TemporaryDirectory(dir=run.scratch, ignore_cleanup_errors=True) as name:
-        restore(snapshot, run.ledger, Path(name))
-        async with run.sandbox.shell(Path(name), context.environment) as shell:
-            yield RecordedWorkspace(context, Toolbox(shell, run.ledger, snapshot), meter, role, key)
+    async with run.sandbox.working_copy(snapshot, run.ledger, context.environment) as copy:
+        yield RecordedWorkspace(context, copy, meter, role, key)
 
 
 def edited_paths(before: Snapshot, after: Snapshot, deliverables: tuple[str, ...], store: BlobStore) -> tuple[str, ...]:

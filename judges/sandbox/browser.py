@@ -12,8 +12,9 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from judges.errors import explain
+from judges.sandbox.copies import HostCopy, WorkingCopy
 from judges.sandbox.sandbox import SYSTEM_PATH
-from judges.sandbox.shell import Process, Shell
+from judges.sandbox.shell import Process
 from judges.sandbox.toolchain import PROGRAMS
 
 BROWSER_DESCRIPTION = (
@@ -64,10 +65,11 @@ class _Visit(BaseModel):
 
 
 def browser_available() -> bool:
+    """Whether Playwright and Chromium are both installed."""
     return _chromium() is not None and importlib.util.find_spec("playwright") is not None
 
 
-async def browse(shell: Shell, arguments: dict[str, Any]) -> Process:
+async def browse(copy: WorkingCopy, arguments: dict[str, Any]) -> Process:
     """Carry out one call of the tool. Exit status 1 is a failed action, and 2 a call that makes no sense."""
     command = f"browser {json.dumps(arguments)}"
     try:
@@ -80,12 +82,14 @@ async def browse(shell: Shell, arguments: dict[str, Any]) -> Process:
     is_local = address.scheme in ("http", "https") and address.hostname in ("localhost", "127.0.0.1", "::1")
     if not is_local and (address.scheme not in ("", "file") or address.netloc):
         return Process(command, 2, "browser: url: give a workspace file or http://localhost:PORT/")
+    if not isinstance(copy, HostCopy):
+        return Process(command, 2, "browser: there is none in a container")
     if not browser_available():
         return Process(command, 2, "browser: Playwright or Chromium is not installed")
     # -I keeps the workspace's modules out of the program that reports on it.
     program = (PROGRAMS / "visit.py").read_text()
     words = [
-        str(shell.python),
+        str(copy.shell.python),
         "-I",
         "-X",
         "utf8",
@@ -95,7 +99,7 @@ async def browse(shell: Shell, arguments: dict[str, Any]) -> Process:
         str(_chromium()),
         json.dumps(visit.model_dump()),
     ]
-    return replace(await shell.run(shlex.join(words)), command=command)
+    return replace(await copy.run(shlex.join(words)), command=command)
 
 
 def _chromium() -> str | None:

@@ -16,7 +16,7 @@ from judges.sandbox.toolchain import Grant
 ISOLATION = ("--unshare-all", "--as-pid-1", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 
 Mount = tuple[str, ...]
-"""Arguments of bwrap, of which the last is the place in the sandbox."""
+"""Arguments of bwrap, of which the last is the path in the sandbox."""
 
 
 class Bubblewrap(Sandbox):

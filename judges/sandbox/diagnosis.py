@@ -50,7 +50,7 @@ def _remedy(name: str, cause: str) -> str:
             return "Run `pip install nono-py`."
         return "Use macOS, or Linux 5.13 or later with `landlock` among the security modules in its `lsm=` boot option."
     if sys.platform != "linux":
-        return "Bubblewrap needs Linux; nono takes its place."
+        return "Bubblewrap needs Linux; nono is used instead."
     if "not installed" in cause:
         return "Run `apt-get install bubblewrap` or `dnf install bubblewrap`."
     if APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1":

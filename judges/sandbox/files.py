@@ -1,5 +1,6 @@
-"""The file tools. They run in our own process, so they must never follow a link out of the workspace."""
+"""Reading and writing a workspace's files from our own process, without ever following a link out of it."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterator
@@ -7,65 +8,36 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from judges.sandbox.output import Excerpt
+from judges.errors import SandboxError
 from judges.sandbox.settings import WORKSPACE
 
 MAX_FILE_BYTES = 32 * 2**20
-SHOWN_BYTES = 256 * 2**10
 MAX_LINKS = 40
+MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
 
 class FileToolError(Exception):
     """The message is for the model, and names no host path."""
 
 
-def read_file(folder: Path, path: str) -> str:
-    """A text file's contents; of a very long one, the start and the end."""
+def read_bytes(folder: Path, path: str) -> bytes:
+    """The contents of a file inside `folder`."""
     with _opened(folder, path, os.O_RDONLY) as file:
-        data = _contents(file, path)
-    if b"\0" in data:
-        raise FileToolError(f"{path!r} is a binary file of {len(data)} bytes; inspect it with a command")
-    excerpt = Excerpt(SHOWN_BYTES)
-    excerpt.add(data)
-    return excerpt.text()
+        if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+            raise too_large(path)
+        return file.read(MAX_FILE_BYTES)
 
 
-def write_file(folder: Path, path: str, content: str) -> None:
-    data = _encoded(content)
+def write_bytes(folder: Path, path: str, data: bytes) -> None:
+    """Create or replace a file inside `folder`."""
     with _opened(folder, path, os.O_WRONLY | os.O_CREAT) as file:
         file.write(data)
         file.truncate()
 
 
-def edit_file(folder: Path, path: str, old: str, new: str) -> None:
-    """Replace the one occurrence of `old`. Every other byte stays as it is."""
-    if not old:
-        raise FileToolError("the text to replace is empty")
-    before, after = _encoded(old), _encoded(new)
-    with _opened(folder, path, os.O_RDWR) as file:
-        data = _contents(file, path)
-        if before not in data and b"\r\n" in data:  # Models write plain newlines, whatever the file has.
-            before, after = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (before, after))
-        if before not in data:
-            raise FileToolError(f"the text to replace does not occur in {path!r}")
-        if data.find(before) != data.rfind(before):
-            raise FileToolError(f"the text to replace occurs more than once in {path!r}; give more of its context")
-        file.seek(0)
-        file.write(data.replace(before, after))
-        file.truncate()
-
-
-def _encoded(text: str) -> bytes:
-    try:
-        return text.encode()
-    except UnicodeEncodeError:
-        raise FileToolError("the text is not valid Unicode") from None
-
-
-def _contents(file: IO[bytes], path: str) -> bytes:
-    if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
-        raise FileToolError(f"{path!r} is larger than {MAX_FILE_BYTES >> 20} MiB; use a command")
-    return file.read(MAX_FILE_BYTES)
+def too_large(path: str) -> FileToolError:
+    """The refusal of a file over MAX_FILE_BYTES."""
+    return FileToolError(f"{path!r} is larger than {MAX_FILE_BYTES >> 20} MiB; use a command")
 
 
 @contextmanager
@@ -75,10 +47,11 @@ def _opened(folder: Path, path: str, flags: int) -> Iterator[IO[bytes]]:
             descriptor = _descend(folder, path, flags, stack)
             if not stat.S_ISREG(mode := os.fstat(descriptor).st_mode):
                 raise FileToolError(f"{path!r} is {'a folder' if stat.S_ISDIR(mode) else 'not a regular file'}")
-            access = {os.O_RDONLY: "rb", os.O_WRONLY: "wb", os.O_RDWR: "r+b"}[flags & os.O_ACCMODE]
-            with open(descriptor, access, closefd=False) as file:
+            with open(descriptor, "wb" if flags & os.O_WRONLY else "rb", closefd=False) as file:
                 yield file
     except OSError as error:
+        if error.errno in MACHINE_FAULTS:
+            raise SandboxError(f"{path!r}: {error.strerror}") from error
         raise FileToolError(f"{path!r}: {error.strerror}") from None
     except ValueError:
         raise FileToolError(f"{path!r} is not a valid path") from None

@@ -16,9 +16,11 @@ from typing import ClassVar
 from judges.digests import digest
 from judges.errors import SandboxError, UserError
 from judges.sandbox import dependencies
+from judges.sandbox.copies import Files, HostCopy, WorkingCopy, as_snapshot, in_thread
 from judges.sandbox.settings import WORKSPACE, Environment, Limits
 from judges.sandbox.shell import SUPERVISOR, Launch, Shell
 from judges.sandbox.toolchain import Grant, Interpreter, add_interpreter, build_toolchain, own_secrets
+from judges.snapshots import BlobStore, Snapshot, restore
 
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
@@ -56,13 +58,53 @@ class Sandbox(ABC):
         weakref.finalize(self, _remove, self.scratch, os.getpid())
         secrets = (*hide, *own_secrets(), Path.home(), self.scratch.parent)
         self.hidden = tuple({Path(path).resolve() for path in secrets if os.path.exists(path)} - {Path("/")})
-        self._tools = self._place(self.scratch / "venv", "/opt/venv")
+        self._tools = self._grant(self.scratch / "venv", "/opt/venv")
         self._toolchain = build_toolchain(self._tools.source, self._tools.target, self.hidden)
         self._interpreters: dict[Path, Interpreter] = {}
 
     @abstractmethod
     def launch(self, layout: ShellLayout) -> list[str]:
         """The command line that starts the supervisor under `layout`."""
+
+    @asynccontextmanager
+    async def working_copy(
+        self,
+        snapshot: Snapshot,
+        store: BlobStore,
+        environment: Environment | None = None,
+        *,
+        read_only: Mapping[str, Files] | None = None,
+        writable: Sequence[str] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> AsyncIterator[WorkingCopy]:
+        """A fresh copy of `snapshot` to run commands on. No file or process of it outlives the block.
+
+        `read_only` and `writable` give commands further folders, each named by a variable such as HIDDEN. The writable
+        ones start empty. None of them is part of a snapshot.
+        """
+        read_only = read_only or {}
+        scratch = await in_thread(lambda: tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True))
+        folder = Path(scratch.name, "workspace")
+        further = {name: Path(scratch.name, "folders", name.lower()) for name in (*read_only, *writable)}
+
+        def lay_out() -> None:
+            restore(snapshot, store, folder)
+            for name, path in further.items():
+                restore(*as_snapshot(read_only.get(name, {}), store), path)
+
+        try:
+            await in_thread(lay_out)
+            locations = {name: str(path) for name, path in further.items()}
+            async with self.shell(
+                folder,
+                environment,
+                read_only=[further[name] for name in read_only],
+                writable=[further[name] for name in writable],
+                variables={**locations, **(variables or {})},
+            ) as shell:
+                yield HostCopy(shell, store, snapshot, locations)
+        finally:
+            await in_thread(scratch.cleanup)
 
     @asynccontextmanager
     async def shell(
@@ -81,17 +123,19 @@ class Sandbox(ABC):
         environment = environment or Environment()
 
         async def prepare(private: Path) -> Launch:
-            grants = [*map(Grant.in_place, read_only), *(Grant.in_place(path, True) for path in writable)]
+            grants = [*map(Grant.in_place, read_only), *(Grant.in_grant(path, True) for path in writable)]
             installed = await self._set_up(environment) if environment.setup else None
             return self._prepare(folder, environment, installed, grants, variables or {}, private)
 
-        shell = Shell(folder, self.limits, self._tools.target / "bin" / "python", self.scratch, prepare)
+        workspace = self._grant(folder.resolve(), WORKSPACE).target
+        python = self._tools.target / "bin" / "python"
+        shell = Shell(folder, workspace, environment.limits(self.limits), python, self.scratch, prepare)
         try:
             yield shell
         finally:
             await shell.close()
 
-    def _place(self, source: Path, name: Path | str, writable: bool = False) -> Grant:
+    def _grant(self, source: Path, name: Path | str, writable: bool = False) -> Grant:
         return Grant(source, Path(name) if self.moves_folders else source, writable)
 
     def _prepare(
@@ -107,8 +151,8 @@ class Sandbox(ABC):
         for path in environment.read_only:
             if not path.exists():
                 raise UserError(f"{path}: the task's `read_only` folder does not exist")
-        workspace = self._place(folder.resolve(), WORKSPACE, writable=True)
-        pipes = self._place(private, "/run/shell")
+        workspace = self._grant(folder.resolve(), WORKSPACE, writable=True)
+        pipes = self._grant(private, "/run/shell")
         temporary = "/tmp" if self.moves_folders else str(private / "tmp")
         own = self._interpreter(environment.python)
         grants = [*self._toolchain.grants, *own.grants, *map(Grant.in_place, environment.read_only), *extra]
@@ -140,12 +184,12 @@ class Sandbox(ABC):
         folder = dependencies.cache_folder() / digest([self.name, *dependencies.identity(environment)])[:32]
         async with dependencies.filling(folder) as needed:
             if needed:
-                target = self._place(folder, "/opt/dependencies", writable=True)
+                target = self._grant(folder, "/opt/dependencies", writable=True)
                 grants, variables = dependencies.network_access(target.target)
                 prepare = partial(self._prepare, folder, environment, target, grants, variables, network=True)
-                shell = Shell(folder, self.limits, Path(), self.scratch, partial(asyncio.to_thread, prepare))
+                shell = Shell(folder, folder, self.limits, Path(), self.scratch, partial(asyncio.to_thread, prepare))
                 await dependencies.install(shell, environment.setup or "")
-        return self._place(folder, "/opt/dependencies")
+        return self._grant(folder, "/opt/dependencies")
 
 
 def _remove(folder: Path, owner: int) -> None:

@@ -64,9 +64,17 @@ class Shell:
     """Runs commands one after another, each in a new `bash` that starts in the workspace."""
 
     def __init__(
-        self, folder: Path, limits: Limits, python: Path, scratch: Path, prepare: Callable[[Path], Awaitable[Launch]]
+        self,
+        folder: Path,
+        workspace: Path,
+        limits: Limits,
+        python: Path,
+        scratch: Path,
+        prepare: Callable[[Path], Awaitable[Launch]],
     ) -> None:
         self.folder = folder
+        self.workspace = workspace
+        """The folder as commands see it."""
         self.limits = limits
         self.python = python
         """Our own interpreter as commands see it, whichever one the task chose."""
@@ -88,7 +96,7 @@ class Shell:
                 seconds = self.limits.timeout if timeout is None else timeout
                 return await self._supervisor.run(command, seconds, self.limits.output)
             except BaseException as error:
-                await self._stop()
+                await self.end_processes()
                 if isinstance(error, OSError):
                     raise SandboxError(f"the sandbox failed: {error!r}") from error
                 raise
@@ -103,9 +111,10 @@ class Shell:
 
     async def close(self) -> None:
         self._closed = True
-        await self._stop()
+        await self.end_processes()
 
-    async def _stop(self) -> None:
+    async def end_processes(self) -> None:
+        """End all that is running. The next command starts afresh, with an empty /tmp."""
         supervisor, self._supervisor = self._supervisor, None
         if supervisor:
             await supervisor.stop()

@@ -21,6 +21,7 @@ from judges.bundled import data_folder
 from judges.errors import UserError
 from judges.sandbox import Environment, Limits, SandboxError, choose_sandbox
 from judges.sandbox.browser import browse, browser_available
+from judges.snapshots import MemoryStore, take_snapshot
 
 SERVE = (
     "python -m http.server 0 -b 127.0.0.1 > log 2>&1 & until grep -qs port log; do sleep .05; done; cut -d' ' -f6 log"
@@ -333,13 +334,14 @@ def test_the_browser_operates_a_page(sandbox, folder):
     actions = [{"action": "fill", "selector": "#n", "value": "Zoë"}, {"action": "click", "selector": "text=Go"}]
 
     async def main():
-        async with sandbox.shell(folder) as shell:
-            visit = await browse(shell, {"url": "index.html", "actions": actions})
+        store = MemoryStore()
+        async with sandbox.working_copy(take_snapshot(folder, store), store) as copy:
+            visit = await browse(copy, {"url": "index.html", "actions": actions})
             assert visit.exit_code == 0, visit.output
             assert "Hi Zoë" in visit.output
             assert "oops is not defined" in visit.output
             assert "unseen" not in visit.output
             for arguments in ({}, {"url": "about:blank"}, {"url": "a", "actions": [{"action": "fly"}]}):
-                assert (await browse(shell, arguments)).exit_code == 2
+                assert (await browse(copy, arguments)).exit_code == 2
 
     asyncio.run(main())

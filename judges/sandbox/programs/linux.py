@@ -127,16 +127,16 @@ def _filter(architecture: int, new_socket: int, connect: int, sendto: int, sendm
         (IF_EQUAL, socket.AF_INET6, "allow", "refuse"),
         *("allow", (RETURN, ALLOW), "ask", (RETURN, ASK), "refuse", (RETURN, REFUSE)),
     ]
-    places: dict[str, int] = {}
+    positions: dict[str, int] = {}
     operations: list[tuple[int, int] | tuple[int, int, str, str]] = []
     for step in steps:
         if isinstance(step, str):
-            places[step] = len(operations)
+            positions[step] = len(operations)
         else:
             operations.append(step)
     program = b""
     for after, (operation, value, *labels) in enumerate(operations, 1):
-        jumps = [places[str(label)] - after if label else 0 for label in labels or ("", "")]
+        jumps = [positions[str(label)] - after if label else 0 for label in labels or ("", "")]
         program += struct.pack("HBBI", operation, *jumps, value)
     return program
 
