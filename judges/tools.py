@@ -89,7 +89,7 @@ async def call_tool(copy: WorkingCopy, call: ToolCall, timeout: float | None = N
     if isinstance(outcome, str):
         return ToolResult(call.id, call.name, outcome, changed=changed)
     text = outcome.output + ("\n[stopped at the time limit]" if outcome.timed_out else "")
-    return ToolResult(call.id, call.name, text, outcome.exit_code, changed=changed)
+    return ToolResult(call.id, call.name, text, outcome.exit_code, changed=changed, timed_out=outcome.timed_out)
 
 
 async def _carry_out(copy: WorkingCopy, call: ToolCall, timeout: float | None) -> Process | str:

@@ -60,7 +60,7 @@ class RecordedWorkspace:
     def snapshot(self) -> Snapshot:
         return self.copy.snapshot
 
-    async def run(self, command: str, *, timeout: float | None = None) -> ToolResult:
+    async def run(self, command: str, timeout: float | None = None) -> ToolResult:
         return await self.call(ToolCall("run", BASH.name, {"command": command}), timeout=timeout)
 
     async def call(self, call: ToolCall, *, timeout: float | None = None) -> ToolResult:
