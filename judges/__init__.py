@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from judges.messages import closing_message as closing_message
     from judges.models import ModelSpec as ModelSpec
     from judges.models import ToolSpec as ToolSpec
+    from judges.models import Usage as Usage
     from judges.prompts import quoted as quoted
     from judges.results.checkpoints import StoredCheckpoint as StoredCheckpoint
     from judges.results.run import Run as Run
@@ -73,7 +74,7 @@ _NAMES = {
     "interop.tables": "read_verdicts",
     "judge": "Change CriterionVerdict Judge JudgeSettings UnusableReply Verdict View",
     "messages": "AssistantMessage ToolCall ToolResult UserMessage closing_message",
-    "models": "ModelSpec ToolSpec",
+    "models": "ModelSpec ToolSpec Usage",
     "prompts": "quoted",
     "results.checkpoints": "StoredCheckpoint",
     "results.run": "Run",

@@ -1,5 +1,6 @@
 """The errors for a user's mistake and for a fault of the machine."""
 
+import errno
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,6 +13,14 @@ class UserError(Exception):
 
 class SandboxError(Exception):
     """The sandbox itself failed. A command's failure is an exit status, never this."""
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the machine or the network failed, so that the same work may succeed later."""
+    exhausted = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN, errno.EIO)
+    return isinstance(error, SandboxError | ConnectionError) or (
+        isinstance(error, OSError) and error.errno in exhausted
+    )
 
 
 def explain(error: "ValidationError", source: object) -> UserError:

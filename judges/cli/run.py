@@ -89,8 +89,7 @@ def demo(
     typer.echo(textwrap.fill(shown.summary, 80) + "\n", err=not in_text)
     _finish(shown.run, True, format)
     if in_text and not model:
-        reason = shown.run.compare().recommendation.reason
-        typer.echo(f"\n{textwrap.fill(reason, 80)}\n\nTo run the same study on your own model:\n  {OWN_MODEL}")
+        typer.echo(f"\nTo run the same study on your own model:\n  {OWN_MODEL}")
     if shown.differing:
         raise typer.Exit(1)
 

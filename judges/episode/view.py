@@ -11,7 +11,19 @@ from typing import Any
 from judges.agents.worker import AGENT_TOOLS, agent_chat
 from judges.digests import digest
 from judges.episode.judgement import Judgement
-from judges.judge import Audit, Change, Chat, Judge, Sight, UnusableReply, Verdict, Workspace, settings_of
+from judges.errors import is_outage
+from judges.judge import (
+    Audit,
+    Change,
+    Chat,
+    Judge,
+    Sight,
+    UnusableReply,
+    Verdict,
+    Workspace,
+    apply_threshold,
+    settings_of,
+)
 from judges.ledger.bodies import JudgeContext
 from judges.ledger.storage import LedgerError
 from judges.messages import AssistantMessage, Transcript, UserMessage
@@ -22,9 +34,10 @@ from judges.recording.checkpoints import Checkpoint
 from judges.recording.context import AttemptContext
 from judges.recording.endpoints import RunStopped
 from judges.recording.workspaces import open_workspace
-from judges.sandbox import SandboxError
-from judges.snapshots import Snapshot, changed_paths, diff, file_text, texts_of
+from judges.snapshots import Snapshot, changed_paths, diff, file_text, snapshot_of
 from judges.tasks import Brief
+
+OUTAGE = "infrastructure"
 
 
 class CheckpointView:
@@ -41,17 +54,27 @@ class CheckpointView:
         self._context, self._checkpoint, self._judge, self._name = context, checkpoint, judge, name
         self._settings, self._meter, self._may_mend = settings_of(judge), meter, may_mend
         self._keys = (digest([key, number]) for number in itertools.count())
-        self._shares_context = False
+        self._shares_context = self._asks_harness = self._unseen = False
         self._handed_back: Checkpoint | None = None
         self._edits: tuple[str, ...] = ()
 
     async def judgement(self) -> Judgement:
         verdict, outage = await self._ask()
-        context: JudgeContext = "shared" if self._shares_context else "fresh" if self._meter.models else "none"
+        self._meter_own_spending(verdict)
+        context: JudgeContext = "unknown" if self._unseen else "fresh" if self._meter.models else "none"
+        context = "shared" if self._shares_context else context
         judgement = Judgement(verdict, self._meter, context, tuple(sorted(self._meter.models)), outage)
         if verdict.value == "error":
             return judgement
         return replace(judgement, handed_back=self._handed_back, edits=self._edits)
+
+    def _meter_own_spending(self, verdict: Verdict) -> None:
+        """A user's judge that calls no model through its view may have called one through another library."""
+        is_ours = getattr(self._judge.judge, "__module__", "").startswith("judges.")
+        reported = verdict.usage is not None or verdict.cost is not None
+        if reported or not (is_ours or self._asks_harness):
+            self._meter.add_reported(verdict.usage, verdict.cost)
+            self._unseen |= verdict.usage is None or verdict.usage.total > 0
 
     async def _ask(self) -> tuple[Verdict, bool]:
         """The verdict, and whether it is an error that an outage caused."""
@@ -65,34 +88,38 @@ class CheckpointView:
         except UnusableReply as error:
             return Verdict("error", str(error), status=error.status, raw=error.raw), False
         except ModelError as error:
-            outage = error.kind != "overflow"
-            return Verdict("error", str(error), status="infrastructure" if outage else "overflow"), outage
-        except (SandboxError, OSError) as error:
-            return Verdict("error", f"{type(error).__name__}: {error}", status="infrastructure"), True
-        except Exception as error:
-            return Verdict("error", f"{type(error).__name__}: {error}", status="crashed"), False
-        return replace(verdict, feedback=self._feedback(verdict)), False
+            return Verdict("error", str(error), status=error.kind if error.final else OUTAGE), not error.final
+        except (Exception, SystemExit) as error:
+            outage = is_outage(error)
+            return Verdict("error", f"{type(error).__name__}: {error}", status=OUTAGE if outage else "crashed"), outage
+        tuned = apply_threshold(verdict, self._settings.threshold)
+        if tuned.value != "reject" or self._settings.feedback == "none":
+            return replace(tuned, feedback=""), False
+        return replace(tuned, feedback=self._feedback(tuned)) if verdict.value == "reject" else tuned, False
 
     def _feedback(self, verdict: Verdict) -> str:
-        detail = self._settings.feedback
         # An agent that goes on from its own audit has the findings in its conversation already.
-        if verdict.value != "reject" or detail == "none" or (self._handed_back and self._shares_context):
+        if self._may_mend and self._handed_back and self._shares_context:
             return ""
-        if detail == "brief":
+        if self._settings.feedback == "brief":
             texts = {item.id: item.text for item in self.brief.rubric.items}
             return "\n".join(f"- Not met: {texts.get(line.id, line.id)}" for line in verdict.criteria if not line.met)
         # A combinator's reason quotes its members, whose own settings decide what the agent hears.
         return verdict.feedback or ("" if self._settings.members else verdict.reason)
 
-    def _require(self, sight: Sight) -> None:
-        if sight not in self._judge.sees:
-            raise TypeError(f"this judge's `sees` does not include {sight!r}")
+    def _require(self, *sights: Sight) -> None:
+        if not set(sights) & set(self._judge.sees):
+            raise TypeError(f"this judge's `sees` does not include {sights[0]!r}")
 
-    def _work(self, sight: Sight) -> Snapshot:
-        self._require(sight)
+    def _work(self, *sights: Sight) -> Snapshot:
+        self._require(*sights)
         if self._checkpoint.snapshot is None:
-            raise TypeError(f"this checkpoint has no {sight}")
+            raise TypeError(f"this checkpoint has no {sights[0]}")
         return self._checkpoint.snapshot
+
+    def _start_and_work(self) -> tuple[Snapshot, Snapshot]:
+        work = self._work("diff", "workspace")
+        return self._context.start or work, work
 
     @property
     def brief(self) -> Brief:
@@ -122,32 +149,48 @@ class CheckpointView:
             messages[0] = UserMessage(self.brief.render())
         return tuple(messages)
 
-    def diff(self) -> str:
-        work = self._work("diff")
-        return diff(self._context.start or work, work, self._context.run.ledger)
+    @property
+    def knows_start(self) -> bool:
+        return self._context.start is not None
+
+    def changed(self) -> tuple[str, ...]:
+        return changed_paths(*self._start_and_work())
+
+    def diff(self, path: str | None = None) -> str:
+        start, work = self._start_and_work()
+        store = self._context.run.ledger
+        if path is not None:
+            start, work = (
+                snapshot_of({path: s.entries[path]} if path in s.entries else {}, store) for s in (start, work)
+            )
+        return diff(start, work, store)
 
     def changes(self) -> tuple[Change, ...]:
-        work, store = self._work("diff"), self._context.run.ledger
-        start = self._context.start or work
+        (start, work), store = self._start_and_work(), self._context.run.ledger
         return tuple(
-            Change(path, file_text(start, path, store), file_text(work, path, store))
-            for path in changed_paths(start, work)
+            Change(path, file_text(start, path, store), file_text(work, path, store)) for path in self.changed()
         )
 
+    def paths(self) -> tuple[str, ...]:
+        return tuple(path for path, entry in self._work("workspace").entries.items() if entry.kind != "dir")
+
+    def read(self, path: str) -> str | None:
+        return file_text(self._work("workspace"), path, self._context.run.ledger)
+
     def files(self) -> dict[str, str | None]:
-        return texts_of(self._work("workspace"), self._context.run.ledger)
+        return {path: self.read(path) for path in self.paths()}
 
     def workspace(self) -> AbstractAsyncContextManager[Workspace]:
         return open_workspace(self._context, self._work("workspace"), self._meter, self._name, next(self._keys))
 
     def chat(self, system: str, tools: tuple[ToolSpec, ...] = (), schema: dict[str, Any] | None = None) -> Chat:
-        spec = self._context.model(self._settings.model)
+        spec, self._asks_harness = self._context.model(self._settings.model), True
         return RecordedChat(self._context, self._meter, spec, self._name, next(self._keys), system, tools, schema)
 
     @asynccontextmanager
     async def audit(self, system: str | None = None) -> AsyncIterator[Audit]:
         context, before, key = self._context, self._checkpoint, digest([next(self._keys), self._may_mend])
-        self._shares_context = system is None
+        self._shares_context, self._asks_harness = system is None, True
         if system is None:
             chat = agent_chat(context, self._meter, self._name, key, before)
         else:
@@ -167,9 +210,13 @@ class CheckpointView:
         view = CheckpointView(self._context, self._checkpoint, member, role, key, self._meter, may_mend=False)
         judgement = await view.judgement()
         self._shares_context |= judgement.context == "shared"
+        self._unseen |= judgement.context == "unknown"
+        self._asks_harness = True
         if judgement.outage:  # Going on without this member would make an outage look like a result.
             raise ModelError("transient", judgement.verdict.reason)
-        if judgement.edits and judgement.verdict.value == "accept":
-            reason = f"The audit had to change {', '.join(judgement.edits)}."
-            return Verdict("reject", reason, reason, "mended")
-        return judgement.verdict
+        # The member's own spending is on the meter already.
+        verdict = replace(judgement.verdict, usage=None, cost=None)
+        if judgement.edits and verdict.value == "accept":
+            reason = f"The audit had to change {', '.join(judgement.edits)}, in a copy that is not kept."
+            return Verdict("reject", reason, f"{reason}\n{verdict.reason}".strip(), "mended")
+        return verdict

@@ -14,6 +14,7 @@ from judges.tasks.files import parse, read_text, read_toml
 
 MODEL_KEYS = frozenset(ModelSpec.model_fields) - {"script"}
 SAME_SERVER_KEYS = ("base_url", "api_key_env", "folder", "wait", "timeout", "max_retries", "check_tools")
+LONGEST_NAME = 60
 Table = dict[str, Any]
 
 
@@ -39,7 +40,7 @@ class _Reader:
         if base_url:
             agent["base_url"] = base_url
         self.agent_model = {key: value for key, value in agent.items() if key in MODEL_KEYS and "model" in agent}
-        agents = {label: self._agent(table) for label, table in self._swept(agent, "agent")}
+        agents = {label: self._agent(table) for label, table in self._swept(agent, "agent", "agent.")}
         self.tables = self._table(data.get("judges", {}), "judges")
         judges = {
             f"{name}{label}": self._judge(variant, name, ())
@@ -64,18 +65,18 @@ class _Reader:
             raise UserError(f"{self.path}: {where}: must be a table, written [{where}]")
         return dict(value)
 
-    def _swept(self, table: Table, where: str) -> Iterator[tuple[str, Table]]:
+    def _swept(self, table: Table, where: str, prefix: str = "") -> Iterator[tuple[str, Table]]:
         """The table itself, then one variant for each swept value, so that every factor varies alone."""
         sweep = self._table(table.pop("sweep", {}), f"{where}.sweep")
         yield "", table
-        for key, values in sweep.items():
-            for value in values if isinstance(values, list) else [values]:
+        for key, swept in sweep.items():
+            values = [value for value in (swept if isinstance(swept, list) else [swept]) if value != table.get(key)]
+            for word, value in zip(_short_names(values), values, strict=True):
                 if key == "model" and isinstance(value, dict):
-                    rest = {name: setting for name, setting in table.items() if name not in MODEL_KEYS}
-                    yield f"[model={value.get('model')}]", rest | value
-                elif value != table.get(key):
-                    word = "+".join(map(str, value)) if isinstance(value, list) else value
-                    yield f"[{key}={str(word).lower() if isinstance(word, bool) else word}]", table | {key: value}
+                    variant = {name: setting for name, setting in table.items() if name not in MODEL_KEYS} | value
+                else:
+                    variant = table | {key: value}
+                yield f"[{prefix}{key}={word}]", variant
 
     def _options(self, table: Table, where: str, model_keys: frozenset[str] = MODEL_KEYS) -> Table:
         """Gather the model's keys into one spec, and read the prompts that are given as files."""
@@ -124,3 +125,20 @@ class _Reader:
                 settings = self._table(self.tables.get(member, {}), f"judges.{member}")
                 options["members"][label] = self._judge(settings, member, (*within, name))
         return build_judge(str(kind), options, f"{self.path}: {where}")
+
+
+def _short_names(values: list[Any]) -> list[str]:
+    """A value that is long, or whose name another shares, goes by its number in the sweep."""
+    words = [_word_for(value) for value in values]
+    return [word if word and words.count(word) == 1 else f"{word}#{n}" for n, word in enumerate(words, 1)]
+
+
+def _word_for(value: Any) -> str:
+    if isinstance(value, dict):
+        files = [Path(str(each["file"])).stem for each in value.values() if isinstance(each, dict) and "file" in each]
+        word = str(value.get("model") or "+".join(files))
+    elif isinstance(value, list):
+        word = "+".join(map(str, value))
+    else:
+        word = str(value).lower() if isinstance(value, bool) else str(value)
+    return word if len(word) <= LONGEST_NAME and word.isprintable() else ""

@@ -11,11 +11,21 @@ from msgspec.structs import replace
 from judges.digests import digest
 from judges.errors import UserError
 from judges.experiment.frozen import FrozenTask
+from judges.experiment.identity import change_in, code_change
 from judges.experiment.selection import Start, select
 from judges.experiment.settings import Agent, Experiment
 from judges.experiment.setup import Setup
 from judges.judge import Judge, RubricChoice, settings_of, with_members
-from judges.ledger.bodies import Body, CloseBody, ContractBody, Expected, Item, ManifestBody, SetupDescription
+from judges.ledger.bodies import (
+    AgentDescription,
+    Body,
+    CloseBody,
+    ContractBody,
+    Expected,
+    Item,
+    ManifestBody,
+    SetupDescription,
+)
 from judges.ledger.copying import copy_blobs
 from judges.ledger.records import Plan, Record, to_json
 from judges.ledger.storage import Ledger
@@ -144,14 +154,8 @@ def _check_task(name: str, judge: Judge, task: FrozenTask, agent: Agent) -> None
     where, settings = f"judge {name}, task {task.name}", settings_of(judge)
     if task.contract is None and (missing := set(judge.sees) - {"transcript"}):
         raise UserError(f"{where}: an imported log has only a transcript, and no {' or '.join(sorted(missing))}")
-    brief = task.briefs_for(agent).get(settings.rubric or agent.rubric)
-    if brief is None:
+    if (settings.rubric or agent.rubric) not in task.briefs:
         raise UserError(f"{where}: there is no {settings.rubric} rubric")
-    if settings.vet_brief:
-        try:
-            settings.vet_brief(brief)
-        except UserError as error:
-            raise UserError(f"{where}: {error}") from None
 
 
 def commit_plan(ledger: Ledger, manifest: Manifest, setup: Setup, sandbox: str | None, replays: str | None) -> None:
@@ -183,7 +187,10 @@ def commit_plan(ledger: Ledger, manifest: Manifest, setup: Setup, sandbox: str |
 
 
 def _changed_settings(old: SetupDescription, new: SetupDescription, ledger: Ledger) -> Iterator[str]:
-    shared = [to_json(replace(each, judges={}, order=())) for each in (old, new)]
+    for label in old.agents.keys() & new.agents.keys():
+        if old.agents[label].code != new.agents[label].code:
+            yield f"agent{label}: {code_change(old.agents[label].code, new.agents[label].code)}"
+    shared = [to_json(replace(each, judges={}, order=(), agents=_without_code(each))) for each in (old, new)]
     for key in shared[0]:
         yield from _differences(key, shared[0][key], shared[1][key])
     touched = {name: judge for name, judge in old.judges.items() if new.judges.get(name) != judge}
@@ -192,7 +199,14 @@ def _changed_settings(old: SetupDescription, new: SetupDescription, ledger: Ledg
     for name, judge in touched.items():
         if name in finished:
             now = new.judges.get(name)
-            yield from _differences(f"judges.{name}", to_json(judge), now and to_json(now))
+            if now and now.kind == judge.kind and (change := change_in(judge, now)):
+                yield f"judges.{name}: {change}"
+            else:
+                yield from _differences(f"judges.{name}", to_json(judge), now and to_json(now))
+
+
+def _without_code(setup: SetupDescription) -> dict[str, AgentDescription]:
+    return {label: replace(agent, code=None) for label, agent in setup.agents.items()}
 
 
 def _changed_work(old: Manifest, new: Manifest) -> Iterator[str]:

@@ -1,18 +1,18 @@
 """The settings that decide a run's results, as objects and as they are recorded."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Self
-
-from msgspec import convert
 
 from judges.digests import digest
 from judges.errors import UserError
-from judges.experiment.kinds import check_judge, describe, import_object, options_of, rebuild
+from judges.experiment.identity import describe, describe_agent, rebuild
+from judges.experiment.kinds import check_judge
 from judges.experiment.settings import Agent, Design, Experiment
-from judges.fingerprints import code_digest, import_path
 from judges.judge import Judge
-from judges.ledger.bodies import AgentDescription, Arm, SetupDescription
+from judges.ledger.bodies import Arm, SetupDescription
 from judges.ledger.records import to_json
 from judges.sandbox import Limits
 from judges.strategies import Claim, VisibleCheck
@@ -32,9 +32,11 @@ class Setup:
     judges: dict[str, Judge]
     recorded: SetupDescription | None = None
     """The description that this was rebuilt from, which keeps a replay's keys those of the original."""
+    private: tuple[Path, ...] = ()
+    """The experiment's tasks and runs, which are no part of an agent."""
 
     @classmethod
-    def of(cls, experiment: Experiment) -> Self:
+    def of(cls, experiment: Experiment, *runs: Path) -> Self:
         judges = dict(experiment.judges)
         for name, judge in judges.items():
             check_judge(name, judge)
@@ -49,8 +51,12 @@ class Setup:
         if experiment.design == "loop" and experiment.controls:
             judges[BLIND_RETRY] = BlindRetry()
         agents = {"": experiment.agent} | experiment.agent_variants
-        budgets = experiment.budgets_in_force
-        return cls(experiment.design, budgets, experiment.tell_budget, experiment.limits, agents, judges)
+        name, count = Counter(name + label for name in judges for label in agents).most_common(1)[0]
+        if count > 1:
+            raise UserError(f"judge {name!r}: two pairs of a judge and an agent variant get this name; rename one")
+        private = (*runs, *filter(None, [experiment.tasks]))
+        shared = experiment.design, experiment.budgets_in_force, experiment.tell_budget, experiment.limits
+        return cls(*shared, agents, judges, private=private)
 
     @classmethod
     def from_description(cls, data: SetupDescription) -> Self:
@@ -68,7 +74,7 @@ class Setup:
             budgets=self.budgets,
             tell_budget=self.tell_budget,
             limits=self.limits.model_dump(mode="json"),
-            agents={label: _describe_agent(agent) for label, agent in self.agents.items()},
+            agents={label: describe_agent(agent, self.private) for label, agent in self.agents.items()},
             judges={name: describe(judge) for name, judge in self.judges.items()},
             order=tuple(self.judges),
         )
@@ -79,12 +85,3 @@ class Setup:
         budgets = self.budgets if self.tell_budget else [max(self.budgets)]
         identities = {name: digest([name, to_json(self.description.judges[name])]) for name in self.judges}
         return tuple(Arm(name, budget, identity) for name, identity in identities.items() for budget in budgets)
-
-
-def _describe_agent(agent: Agent) -> AgentDescription:
-    options = options_of(agent.model_copy(update={"function": None}))
-    if agent.function is not None:
-        function = import_object(agent.function, "agent") if isinstance(agent.function, str) else agent.function
-        named = function if hasattr(function, "__qualname__") else type(function)
-        options |= {"function": import_path(named), "code": code_digest(named)}
-    return convert(options, AgentDescription)

@@ -11,13 +11,13 @@ from judges.digests import digest
 from judges.judge import VerdictValue
 from judges.loop import EpisodeEnding, TurnEnding
 from judges.messages import AssistantMessage, ToolCall, ToolResult, Transcript, message_from_json
-from judges.models.base import Stop, Usage
+from judges.models.base import FailureKind, Stop, Usage
 
 Json = dict[str, Any]
 TruthValue = Literal["done", "not_done", "unknown"]
 Ending = TurnEnding | EpisodeEnding | Literal["waiting", "paused", "interrupted"]
-JudgeContext = Literal["shared", "fresh", "none"]
-"""Whether a judge's model went on in the agent's conversation, had one of its own, or was not called."""
+JudgeContext = Literal["shared", "fresh", "none", "unknown"]
+"""Whether a judge's model went on in the agent's conversation, had one of its own, was not called, or was not seen."""
 
 
 class Part(Struct, frozen=True, omit_defaults=True):
@@ -214,7 +214,7 @@ class ModelCallBody(Body, frozen=True):
     reply_json: Json | None = field(default=None, name="reply")
     stop: Stop | None = None
     usage: Usage | None = None
-    error: Literal["transient", "fatal", "overflow", "rejected", "pending"] | None = None
+    error: FailureKind | Literal["pending"] | None = None
     cause: str = ""
     retry: bool = False
     """Whether a resumed run asks again."""
@@ -283,6 +283,13 @@ class Spending(Part, frozen=True):
     tool_calls: int
     models: tuple[str, ...]
     provenance: tuple[str, ...]
+    unmetered: bool = False
+    """Some tokens may have been spent where the harness could not count them."""
+
+    @property
+    def tokens(self) -> int | None:
+        # Release 0.1.0 marked the turn of a user's own agent only by its provenance.
+        return None if self.unmetered or "imported" in self.provenance else self.usage.total
 
 
 class CheckpointBody(Body, frozen=True):

@@ -68,6 +68,7 @@ class Meter:
     tool_calls: int = 0
     models: set[str] = field(default_factory=set)
     provenance: set[str] = field(default_factory=set)
+    unmetered: bool = False
     records: list[str] = field(default_factory=list)
 
     def add(self, record: str, seconds: float | None, cost: float | None = 0.0) -> None:
@@ -75,6 +76,14 @@ class Meter:
         self.seconds = None if seconds is None or self.seconds is None else self.seconds + seconds
         self.cost = None if cost is None or self.cost is None else self.cost + cost
 
+    def add_reported(self, usage: Usage | None, cost: float | None) -> None:
+        """What was spent out of the harness's sight, by the spender's own word. None is unknown."""
+        self.usage += usage or Usage()
+        self.unmetered |= usage is None
+        if cost is None and usage is not None and not usage.total:
+            cost = 0.0
+        self.cost = None if cost is None or self.cost is None else self.cost + cost
+
     def total(self) -> Spending:
         sources = tuple(sorted(self.models)), tuple(sorted(self.provenance))
-        return Spending(self.usage, self.cost, self.seconds, self.calls, self.tool_calls, *sources)
+        return Spending(self.usage, self.cost, self.seconds, self.calls, self.tool_calls, *sources, self.unmetered)

@@ -97,7 +97,7 @@ class RecordedChat:
             said = message_to_json(reply.message)
             call = replace(call, reply_json=said, stop=reply.stop, usage=reply.usage, cost=reply.cost)
         except ModelError as error:
-            call = replace(call, error=error.kind, cause=str(error), retry=error.kind != "overflow")
+            call = replace(call, error=error.kind, cause=str(error), retry=not error.final)
         except Pending as waiting:
             call = replace(call, error="pending", cause=str(waiting), retry=True)
         # How long a request lay in an exchange folder says nothing about a model.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from judges.digests import digest
-from judges.experiment.kinds import uses_agents_model
+from judges.experiment.identity import uses_agents_model
 from judges.experiment.setup import BLIND_RETRY, CONTROLS, NO_JUDGE, ORACLE
 from judges.ledger.bodies import (
     Arm,
@@ -120,14 +120,14 @@ class Tables:
             "truth": self.truth(verdict.checkpoint).value,
             "edited": verdict.after is not None,
             "truth_after": self.truth(verdict.after or verdict.checkpoint).value,
-            "tokens": meter.usage.total,
+            "tokens": _known(meter.tokens),
             "estimated": meter.usage.estimated,
             "cost": _known(meter.cost),
             "seconds": _known(meter.seconds),
             "calls": meter.calls,
             "tool_calls": meter.tool_calls,
             "model": ", ".join(verdict.models),
-            "independent": verdict.context != "shared" and _bare(agent) not in map(_bare, verdict.models),
+            "independent": _is_independent(verdict, agent),
             "provenance": _provenance([each.data.meter for each in episode.verdicts]),
             "turn_ending": self.checkpoints[verdict.checkpoint].ending,
             "transcript_bytes": self.sizes[verdict.checkpoint],
@@ -190,7 +190,6 @@ class Tables:
         verdicts = [record.data for record in episode.verdicts if record.data.round <= rounds]
         last = verdicts[-1].checkpoint if verdicts else episode.first
         agent, judging = [turn.meter for turn in turns], [verdict.meter for verdict in verdicts]
-        own_agent = any("imported" in meter.provenance for meter in agent)
         return self._about(episode.item, judge) | {
             "budget": budget,
             "control": judge in CONTROLS,
@@ -200,8 +199,8 @@ class Tables:
             "truth": self.truth(last).value,
             "impossible": self.tasks[episode.item.task][1].impossible,
             "rounds": max(rounds, 1),
-            "agent_tokens": math.nan if own_agent else sum(meter.usage.total for meter in agent),
-            "judge_tokens": sum(meter.usage.total for meter in judging),
+            "agent_tokens": sum(_known(meter.tokens) for meter in agent),
+            "judge_tokens": sum(_known(meter.tokens) for meter in judging),
             "agent_cost": sum(_known(meter.cost) for meter in agent),
             "judge_cost": sum(_known(meter.cost) for meter in judging),
             "seconds": sum(_known(meter.seconds) for meter in (*agent, *judging)),
@@ -226,6 +225,13 @@ def _paid_turns(
 
 def _known(value: float | None) -> float:
     return math.nan if value is None else value
+
+
+def _is_independent(verdict: VerdictBody, agent: str) -> bool | None:
+    """None where the judge may have called a model that the harness did not see."""
+    if verdict.context == "shared" or (agent and _bare(agent) in map(_bare, verdict.models)):
+        return False
+    return None if verdict.context == "unknown" else True
 
 
 def _bare(model: str) -> str:

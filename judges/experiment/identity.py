@@ -1,0 +1,115 @@
+"""What makes two judges or two agents the same, so that a stored result may be used again."""
+
+import dataclasses
+import inspect
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from msgspec import convert
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from judges.experiment.kinds import FREE_KINDS, KINDS, build_judge, import_object
+from judges.experiment.settings import Agent
+from judges.fingerprints import UNKNOWABLE, command_fingerprint, fingerprint, import_path
+from judges.judge import Judge, settings_of
+from judges.ledger.bodies import AgentDescription, JudgeDescription
+from judges.ledger.records import to_json
+from judges.models import ModelSpec
+from judges.prompts import Prompted
+
+DESCRIBED_APART = ("model", "members", "prompts")
+"""Settings that are recorded in full, and that deployment may change."""
+
+
+def describe(judge: Judge) -> JudgeDescription:
+    """`rebuild` reverses it."""
+    options, version = options_of(judge), settings_of(judge).version
+    if kind := next((name for name, known in KINDS.items() if known is type(judge)), None):
+        return JudgeDescription(kind, options, version=version)
+    # Settings count in their recorded form, which is what a rebuilt judge is given.
+    held = (getattr(judge, "__pydantic_private__", None) or {}) | getattr(judge, "__dict__", {}) | options
+    state = {name: value for name, value in sorted(held.items()) if name not in DESCRIBED_APART or name not in options}
+    code = fingerprint(type(judge), state, version=_vouched(judge))
+    return JudgeDescription(import_path(type(judge)), options, code, version)
+
+
+def describe_agent(agent: Agent, private: Iterable[Path] = ()) -> AgentDescription:
+    """`private` holds the tasks and runs, which are no part of an agent even where its command names them."""
+    options = options_of(agent.model_copy(update={"function": None}))
+    if agent.command is not None:
+        options["code"] = command_fingerprint(agent.command, agent.folder or Path.cwd(), private, agent.version)
+    elif agent.function is not None:
+        function = import_object(agent.function, "agent") if isinstance(agent.function, str) else agent.function
+        named = function if hasattr(function, "__qualname__") else type(function)
+        options |= {"function": import_path(named), "code": fingerprint(function, version=agent.version)}
+    return convert(options, AgentDescription)
+
+
+def members_of(description: JudgeDescription) -> dict[str, JudgeDescription]:
+    return {name: convert(member, JudgeDescription) for name, member in description.options.get("members", ())}
+
+
+def uses_agents_model(description: JudgeDescription) -> bool:
+    if members := members_of(description):
+        return any(map(uses_agents_model, members.values()))
+    return description.kind not in FREE_KINDS and not isinstance(description.options.get("model"), dict)
+
+
+def rebuild(description: JudgeDescription, where: str) -> Judge:
+    options = dict(description.options)
+    if isinstance(options.get("model"), dict):
+        options["model"] = ModelSpec(**options["model"])
+    if members := members_of(description):
+        options["members"] = {name: rebuild(member, where) for name, member in members.items()}
+    return build_judge(description.kind, options, where)
+
+
+def change_in(measured: JudgeDescription, now: JudgeDescription) -> str | None:
+    """How a judge's code differs from what a run recorded, or None if it does not. Settings are not compared."""
+    if measured.version != now.version:
+        return f"it was version {measured.version} of `{measured.kind}`, and this release has version {now.version}"
+    if measured.code != now.code:
+        return code_change(measured.code, now.code)
+    members = members_of(now)
+    for name, member in members_of(measured).items():
+        if name in members and (change := change_in(member, members[name])):
+            return f"its member {name}: {change}"
+    return None
+
+
+def code_change(old: str | None, new: str | None) -> str:
+    if unknowable := next((code for code in (new, old) if code and code.startswith(UNKNOWABLE)), None):
+        return f"it may have changed, since {unknowable.partition(': ')[2]}; give it a `version` to vouch for it"
+    return "its code, or something that the code uses or names, has changed"
+
+
+def options_of(thing: Any) -> dict[str, Any]:
+    if isinstance(thing, BaseModel):
+        values = dict(thing)
+    elif dataclasses.is_dataclass(thing):
+        values = {field.name: getattr(thing, field.name) for field in dataclasses.fields(thing) if field.init}
+    else:
+        accepted = inspect.signature(type(thing)).parameters
+        values = {name: value for name, value in vars(thing).items() if name in accepted}
+    if isinstance(thing, Prompted):
+        values["prompts"] = thing.prompt_texts()
+    if values.get("threshold", 0) is None:  # Left out, as it was before judges had one.
+        del values["threshold"]
+    if "members" in values and (members := settings_of(thing).members):  # As pairs, because their order counts.
+        values["members"] = [[name, to_json(describe(member))] for name, member in members.items()]
+    return {name: _plain(value, _vouched(thing)) for name, value in values.items()}
+
+
+def _vouched(thing: Any) -> str | None:
+    version = getattr(thing, "version", None)
+    return str(version) if isinstance(version, str | int) else None
+
+
+def _plain(value: Any, version: str | None) -> Any:
+    if isinstance(value, ModelSpec):
+        return value.identity()
+    if isinstance(value, set | frozenset):
+        return sorted((_plain(each, version) for each in value), key=repr)
+    return to_jsonable_python(value, fallback=lambda other: fingerprint(other, version=version))
