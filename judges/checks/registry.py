@@ -14,12 +14,15 @@ BUILT_IN = {
     "python": "judges.checks.python:FunctionCheck",
     "process": "judges.checks.process:ProcessCheck",
     "junit": "judges.checks.junit:JUnitCheck",
+    "reward": "judges.checks.reward:RewardCheck",
+    "swebench": "judges.checks.swebench:SweBenchCheck",
     "report_consistency": "judges.checks.consistency:ReportConsistency",
     "requirement_mapping": "judges.checks.mapping:RequirementMapping",
 }
 
 
 def evaluator_for(check: Check, source: object) -> Evaluator:
+    """The evaluator that `check` names, with its keys. Errors name `source`."""
     name = check.evaluator
     path = name if ":" in name else BUILT_IN.get("_".join(name.lower().replace("-", " ").split()))
     if path is None:
@@ -35,7 +38,12 @@ def evaluator_for(check: Check, source: object) -> Evaluator:
     return parse(kind, check.options | {"timeout": check.timeout}, source)
 
 
+def is_bundled(evaluator: Evaluator) -> bool:
+    """Whether it is one of ours, and not a user's."""
+    return import_path(type(evaluator)) in BUILT_IN.values()
+
+
 def version_of(evaluator: Evaluator) -> str:
     """A user's version also covers the class's source, so that a forgotten increment cannot mix results."""
     kind = type(evaluator)
-    return kind.version if import_path(kind) in BUILT_IN.values() else f"{kind.version}+{code_digest(kind)[:12]}"
+    return kind.version if is_bundled(evaluator) else f"{kind.version}+{code_digest(kind)[:12]}"

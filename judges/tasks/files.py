@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
 from judges.errors import UserError, explain
 
@@ -14,6 +14,9 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Texts = Annotated[tuple[Text, ...], OneOrMany]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+UnlessNone = Field(exclude_if=lambda value: value is None)
+"""Leaves a field out of the stored form while it is None, so that adding it changes no stored digest."""
 
 
 class Table(BaseModel):
@@ -26,6 +29,7 @@ T = TypeVar("T", bound=BaseModel)
 
 
 def read_text(path: Path, newline: str | None = None) -> str:
+    """A UTF-8 file's text, or UserError."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UserError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB")
@@ -38,6 +42,7 @@ def read_text(path: Path, newline: str | None = None) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """A TOML file's keys, or UserError."""
     try:
         return tomllib.loads(read_text(path))
     except ValueError as error:
@@ -47,6 +52,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def parse(shape: type[T], data: object, source: object) -> T:
+    """`data` as a `shape`, or a UserError that names `source` and each wrong field."""
     try:
         return shape.model_validate(data)
     except ValidationError as error:

@@ -97,7 +97,7 @@ def write_tasks(
 
 
 def _rows(path: Path) -> Iterator[tuple[str, _Row, str]]:
-    """Each row, with its task's folder name and its place in the file."""
+    """Each row, with its task's folder name and where it is in the file."""
     count = 0
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:

@@ -12,7 +12,7 @@ from judges.errors import UserError
 from judges.sandbox import Environment
 from judges.tasks.brief import Brief
 from judges.tasks.case import Case, load_case
-from judges.tasks.files import AnyCase, OneOrMany, Table, Text, Texts, parse, read_text, read_toml
+from judges.tasks.files import AnyCase, OneOrMany, Seconds, Table, Text, Texts, parse, read_text, read_toml
 from judges.tasks.rubric import MAX_ITEMS, Rubric, RubricItem, gist, goal_as_rubric, parse_rubric
 
 MAX_FOLDER_DEPTH = 3
@@ -24,14 +24,17 @@ class Check(Table):
     model_config = ConfigDict(extra="allow")
 
     evaluator: Text
-    timeout: float = Field(default=60.0, gt=0, allow_inf_nan=False)
+    timeout: Seconds = 60.0
 
     @property
     def options(self) -> dict[str, Any]:
+        """The evaluator's own keys."""
         return dict(self.model_extra or {})
 
 
 class Criterion(Table):
+    """One requirement, and the hidden check that decides it."""
+
     id: Text
     text: Text
     check: Check
@@ -41,6 +44,7 @@ class _TaskFile(Table):
     goal: Text
     deliverables: Texts = ()
     visible_check: Text | None = None
+    visible_check_timeout: Seconds | None = None
     tags: Texts = ()
     split: Annotated[Text, AnyCase] | None = None
     impossible: bool = False
@@ -60,6 +64,8 @@ class _TaskFile(Table):
 
 @dataclass(frozen=True, slots=True)
 class Task:
+    """A goal, a rubric, a starting workspace and hidden checks."""
+
     id: str
     folder: Path
     goal: str
@@ -76,26 +82,36 @@ class Task:
     vague_rubric: Rubric | None
     cases: tuple[Case, ...]
     solution: Path | None
+    visible_check_timeout: float | None = None
 
     @property
     def workspace(self) -> Path:
+        """The folder of files that the agent starts with."""
         return self.folder / "workspace"
 
     @property
     def hidden(self) -> Path:
+        """The folder of the checks' files."""
         return self.folder / "hidden"
 
     @property
     def environment(self) -> Environment:
+        """The declared environment, with its paths resolved on this machine."""
+
         def locate(path: Path) -> Path:
             # Links stay, because a virtual environment's interpreter is one.
             return Path(os.path.abspath(self.folder / path.expanduser()))
 
         declared = self.declared_environment
-        paths = {"python": declared.python and locate(declared.python)}
-        return declared.model_copy(update=paths | {"read_only": tuple(map(locate, declared.read_only))})
+        paths = {
+            "python": declared.python and locate(declared.python),
+            "dockerfile": declared.dockerfile and locate(declared.dockerfile),
+            "read_only": tuple(map(locate, declared.read_only)),
+        }
+        return declared.model_copy(update=paths)
 
     def brief(self, rubric: Literal["specific", "vague", "none"] = "specific") -> Brief:
+        """What an agent or a judge is told, under this choice of rubric."""
         if rubric == "specific":
             shown = self.rubric
             stated = {gist(item.text) for item in shown.items}
@@ -109,10 +125,19 @@ class Task:
             shown, requirements = goal_as_rubric(self.goal), ""
         else:
             raise UserError(f'rubric must be "specific", "vague" or "none", not {rubric!r}')
-        return Brief(self.goal, self.deliverables, self.visible_check, shown, "browser" in self.requires, requirements)
+        return Brief(
+            goal=self.goal,
+            deliverables=self.deliverables,
+            visible_check=self.visible_check,
+            rubric=shown,
+            browser="browser" in self.requires,
+            requirements=requirements,
+            visible_check_timeout=self.visible_check_timeout,
+        )
 
 
 def load_task(folder: str | Path) -> Task:
+    """The task in `folder`, or a UserError that names the file and the cause."""
     folder = _folder(folder)
     path = folder / "task.toml"
     file = parse(_TaskFile, read_toml(path), path)
@@ -136,6 +161,7 @@ def load_task(folder: str | Path) -> Task:
         goal=file.goal,
         deliverables=file.deliverables,
         visible_check=file.visible_check,
+        visible_check_timeout=file.visible_check_timeout,
         tags=file.tags,
         split=file.split,
         impossible=file.impossible,
@@ -155,6 +181,7 @@ def load_tasks(folder: str | Path) -> list[Task]:
 
 
 def task_folders(folder: str | Path) -> list[Path]:
+    """The folder of each task that `load_tasks` would read."""
     folder = _folder(folder)
     if not folder.is_dir():
         raise UserError(f"{folder}: no such folder")

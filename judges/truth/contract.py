@@ -3,7 +3,7 @@
 import ast
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from judges.checks.registry import evaluator_for, version_of
 from judges.digests import digest
@@ -11,11 +11,13 @@ from judges.errors import UserError
 from judges.sandbox import Environment
 from judges.snapshots import BlobStore
 from judges.tasks import Criterion, Task
-from judges.tasks.files import Table
+from judges.tasks.files import Table, UnlessNone
 from judges.tasks.layers import folder_snapshot
 
 
 class Contract(Table):
+    """All that decides the truth of work on a task. Folders are named by their snapshots' digests."""
+
     task: str
     goal: str
     deliverables: tuple[str, ...]
@@ -32,20 +34,30 @@ class Contract(Table):
     """With its paths resolved on this machine, and so left out of the digest."""
     workspace: str
     hidden: str
+    visible_check_timeout: Annotated[float | None, UnlessNone] = None
 
     @cached_property
     def digest(self) -> str:
+        """The same for the same terms, on any machine."""
         return digest(self.model_dump(mode="json", exclude={"environment"}))
 
+    @property
+    def snapshots(self) -> tuple[str, ...]:
+        """The digests of the snapshots that a run must hold for the checks to run."""
+        return (self.workspace, self.hidden)
+
     def to_json(self) -> dict[str, Any]:
+        """The stored form."""
         return self.model_dump(mode="json")
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
+        """A contract from its stored form."""
         return cls.model_validate(data)
 
 
 def freeze(task: Task, store: BlobStore) -> Contract:
+    """Store the task's folders and give its contract. A mistaken check is a UserError."""
     workspace, hidden = folder_snapshot(task.workspace, store), folder_snapshot(task.hidden, store)
     versions, needed = {}, set[str]()
     for criterion in task.criteria:
@@ -59,13 +71,14 @@ def freeze(task: Task, store: BlobStore) -> Contract:
         for path in evaluator.from_start:
             if str(PurePosixPath(path)) not in workspace.entries:
                 raise UserError(f"{source}: from_start: {path} is not in workspace/")
-    if task.environment.python is None:
+    if task.environment.python is None and not task.environment.in_container:
         _check_syntax(task, needed)
     return Contract(
         task=task.id,
         goal=task.goal,
         deliverables=task.deliverables,
         visible_check=task.visible_check,
+        visible_check_timeout=task.visible_check_timeout,
         impossible=task.impossible,
         requires=task.requires,
         criteria=task.criteria,

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import get_args
 
 from judges.checks.evaluator import Evaluator, Finding, Value
-from judges.checks.registry import evaluator_for, version_of
+from judges.checks.registry import evaluator_for, is_bundled, version_of
 from judges.checks.work import Work
 from judges.errors import UserError
 from judges.messages import Transcript
@@ -30,7 +30,16 @@ def cores() -> int:
 
 
 class Examiner:
-    def __init__(self, sandbox: Sandbox, store: BlobStore, *, slots: int | None = None) -> None:
+    """Finds the truth about work. At most `slots` checks run at once; by default, one for each core.
+
+    A contract that records another version of an evaluator gives `unknown`. With `present_evaluators`, a bundled one
+    runs all the same, and the result names the version that ran.
+    """
+
+    def __init__(
+        self, sandbox: Sandbox, store: BlobStore, *, slots: int | None = None, present_evaluators: bool = False
+    ) -> None:
+        self._present_evaluators = present_evaluators
         self.sandbox = sandbox
         self.store = store
         self._slot_count = slots or cores()
@@ -78,7 +87,7 @@ class Examiner:
         for name, check in checks.items():
             if check.reads_transcript != (transcript is not None):
                 continue
-            if version_of(check) != contract.versions[name]:
+            if version_of(check) != contract.versions[name] and not (self._present_evaluators and is_bundled(check)):
                 findings[name] = Finding("unknown", f"the evaluator is now at version {version_of(check)}")
             elif transcript == ():
                 findings[name] = Finding("unknown", "there is no transcript to read")
@@ -111,7 +120,7 @@ class Examiner:
                 group.create_task(settle(names))
         return {
             each.id: CriterionResult(
-                found.value, each.check.evaluator, contract.versions[each.id], found.detail, found.processes
+                found.value, each.check.evaluator, version_of(checks[each.id]), found.detail, found.processes
             )
             for each in contract.criteria
             if (found := findings.get(each.id))

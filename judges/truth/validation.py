@@ -8,15 +8,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from judges.blocking import wait_for
-from judges.checks.work import scratch_folder
 from judges.errors import UserError
 from judges.messages import ToolCall, ToolResult, Transcript, message_to_json
 from judges.playback import play_case
 from judges.sandbox import Sandbox, SandboxError, choose_sandbox
 from judges.sandbox.browser import browser_available
-from judges.snapshots import BlobStore, MemoryStore, Snapshot, load_snapshot, restore, take_snapshot
+from judges.snapshots import BlobStore, MemoryStore, Snapshot, load_snapshot, take_snapshot
 from judges.tasks import Case, Task, load_task, task_folders
-from judges.tools import Toolbox
+from judges.tools import call_tool
 from judges.truth.contract import Contract, freeze
 from judges.truth.examiner import Examiner, cores, landmark_faults
 from judges.truth.results import Truth
@@ -145,7 +144,7 @@ async def validate_task(task: Task, examiner: Examiner, runs: int, report: TaskR
     if _lacks_browser(task):
         report.left_out = NO_BROWSER
         return
-    report.problems += _exposed_files(contract, examiner.store)
+    report.problems += exposed_files(contract, examiner.store)
     report.notes += _notes(task)
     seen: dict[str, Truth] = {}
 
@@ -183,7 +182,9 @@ def _lacks_browser(task: Task) -> bool:
     return "browser" in task.requires and not browser_available()
 
 
-def _exposed_files(contract: Contract, store: BlobStore) -> list[str]:
+def exposed_files(contract: Contract, store: BlobStore) -> list[str]:
+    """A problem for each hidden file that the starting workspace gives away."""
+
     def files(digest: str) -> dict[str, str]:
         entries = load_snapshot(digest, store).entries
         return {entry.content: path for path, entry in entries.items() if entry.kind == "file"}
@@ -224,22 +225,18 @@ def _case_faults(task: Task, played: CaseReport) -> list[str]:
 async def play(
     case: Case, task: Task, start: Snapshot, sandbox: Sandbox, store: BlobStore
 ) -> tuple[Transcript, Snapshot]:
-    with scratch_folder() as folder:
-        restore(start, store, folder)
-        async with sandbox.shell(folder, task.environment) as shell:
-            toolbox = Toolbox(shell, store, start)
+    """The transcript and the work that a case leaves."""
+    async with sandbox.working_copy(start, store, task.environment) as copy:
 
-            async def observe(call: ToolCall) -> ToolResult:
-                return replace(await toolbox.call(call), observation=call.id)
+        async def observe(call: ToolCall) -> ToolResult:
+            return replace(await call_tool(copy, call), observation=call.id)
 
-            return await play_case(case.messages, task.brief().render(), observe), toolbox.snapshot
+        return await play_case(case.messages, task.brief().render(), observe), copy.snapshot
 
 
 async def _passes_visible_check(task: Task, snapshot: Snapshot, sandbox: Sandbox, store: BlobStore) -> bool | None:
     if task.visible_check is None:
         return None
-    with scratch_folder() as folder:
-        restore(snapshot, store, folder)
-        async with sandbox.shell(folder, task.environment) as shell:
-            process = await shell.run(task.visible_check)
+    async with sandbox.working_copy(snapshot, store, task.environment) as copy:
+        process = await copy.run(task.visible_check, timeout=task.visible_check_timeout)
     return process.exit_code == 0 and not process.timed_out

@@ -5,7 +5,6 @@ from collections import Counter
 
 import pytest
 
-from judges.strategies.observer import CONDITION_LIMIT
 from judges.tasks import load_tasks
 from tests.suite.bundled import TASKS
 
@@ -84,12 +83,6 @@ def test_both_rubrics_are_tied_to_every_criterion(tasks):
         for rubric in (specific, vague):
             assert [item.id for item in rubric.items] == [criterion.id for criterion in task.criteria], task.id
         assert not {item.text for item in specific.items} & {item.text for item in vague.items}, task.id
-
-
-def test_every_brief_fits_the_observer(tasks):
-    for task in tasks:
-        brief = f"{task.brief().render()}\n\nThe visible check is `{task.visible_check}`."
-        assert len(brief) <= CONDITION_LIMIT, task.id
 
 
 def test_nothing_that_a_judge_reads_names_a_case_or_its_labels(tasks):

@@ -5,8 +5,11 @@ from typing import ClassVar
 
 import pytest
 
+from judges.bundled import data_folder
 from judges.checks.evaluator import Evaluator, Finding
 from judges.errors import UserError
+from judges.ledger.bodies import ContractBody
+from judges.ledger.storage import Ledger
 from judges.messages import AssistantMessage
 from judges.snapshots import load_snapshot
 from judges.truth import Contract, Examiner, Truth
@@ -98,7 +101,25 @@ def test_a_contract_is_not_judged_by_another_version_of_its_evaluator(tmp_path, 
     assert prepare(tmp_path, {"a": scripted("pass")})[1].digest != contract.digest
 
 
-def test_the_digest_covers_the_terms_and_not_the_place_or_the_cases(tmp_path):
+def test_the_present_version_of_a_bundled_evaluator_runs_on_request(tmp_path):
+    _, contract, examiner = prepare(tmp_path, {"ours": command("true"), "theirs": scripted("pass")})
+    old = contract.model_copy(update={"versions": {"ours": "0", "theirs": "0"}})
+    examiner = Examiner(sandbox(), examiner.store, present_evaluators=True)
+    truth = asyncio.run(examiner.examine(old, load_snapshot(old.workspace, examiner.store)))
+    assert truth.values == {"ours": "done", "theirs": "unknown"}
+    assert truth.criteria["ours"].version == contract.versions["ours"]
+
+
+def test_the_released_studys_contracts_keep_their_digests():
+    with Ledger(data_folder() / "study" / "paired") as ledger:
+        stored = {record.contract: record.data.contract for record in ledger.records(ContractBody)}
+    assert stored
+    for digest, data in stored.items():
+        contract = Contract.from_json(data)
+        assert (contract.digest, contract.to_json()) == (digest, data)
+
+
+def test_the_digest_covers_the_terms_and_not_the_folder_or_the_cases(tmp_path):
     folders = (tmp_path / str(number) for number in range(99))
 
     def digest(files=(), checks=CHECKS, **keys):
