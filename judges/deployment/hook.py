@@ -12,8 +12,8 @@ from judges.deployment.function import Deployed
 from judges.deployment.working_tree import repository_of
 from judges.digests import digest
 from judges.errors import UserError
-from judges.interop.logs import read_transcript
 from judges.judge import Judge, Verdict, with_members
+from judges.logs import read_transcript
 from judges.messages import AssistantMessage, Transcript, UserMessage, closing_message
 from judges.sandbox import Environment
 from judges.strategies import Claim, SelfEval

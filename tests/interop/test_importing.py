@@ -7,7 +7,7 @@ import pytest
 from judges import Experiment, Grader, Observer, Prover, Run, UserError, load_experiment, replay, run
 from judges.interop.logs import import_logs
 from judges.models import scripted
-from tests.interop.log_samples import GOAL_SESSION, chat, says, user, write_json, write_lines
+from tests.logs.samples import GOAL_SESSION, chat, says, user, write_json, write_lines
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import re
 
 from judges.digests import digest
 from judges.experiment.frozen import FrozenTask
-from judges.interop.logs.conversations import Conversation
 from judges.ledger.bodies import Item, LoggedVerdict
 from judges.ledger.records import to_json
 from judges.ledger.storage import Ledger
+from judges.logs.conversations import Conversation
 from judges.strategies.evidence import shorten
 from judges.strategies.observer import CONDITION_LIMIT
 from judges.tasks import Brief

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from judges.errors import UserError
-from judges.interop.logs.atif import IN_TRIAL
 from judges.ledger.storage import FILE_NAME
+from judges.logs.atif import IN_TRIAL
 
 LOG_NAME = re.compile(r"(?i)[^.].*\.(jsonl?|ndjson|traj|eval)(\.gz|\.zst)?")
 

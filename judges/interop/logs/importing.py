@@ -19,10 +19,10 @@ from judges.experiment.setup import Setup
 from judges.interop.logs.entries import is_shortened, item_of, task_of
 from judges.interop.logs.finding import find_logs
 from judges.interop.logs.labels import read_labels, write_sheet
-from judges.interop.logs.reading import LogError, name_of, read_log
 from judges.interop.logs.summary import EXPERIMENT, EXPERIMENT_FILE, Account, Import
 from judges.ledger.bodies import ContractBody, Item, ManifestBody
 from judges.ledger.storage import FILE_NAME, Ledger, LedgerError
+from judges.logs.reading import LogError, name_of, read_log
 from judges.messages import closing_message
 from judges.progress import counting
 from judges.report.exports import export

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from judges.interop.logs.conversations import Event, Goal, Interjection, Interrupted, LoggedVerdict
-from judges.interop.logs.records import relative
+from judges.logs.conversations import Event, Goal, Interjection, Interrupted, LoggedVerdict
+from judges.logs.records import relative
 from judges.message_lists import blocks_of, text_of
 from judges.messages import AssistantMessage, ToolCall, ToolResult, UserMessage, tool_call
 

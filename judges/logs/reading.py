@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from judges.errors import UserError
-from judges.interop.logs import atif, claude_code, codex, inspect_ai, mini_swe_agent, outcomes, plain, swe_agent
-from judges.interop.logs.conversations import MAX_DEPTH, Conversation, Event, Interjection, by_request
-from judges.interop.logs.records import NotALog, read_lines, read_records, within_limit, zipfile, zstd
+from judges.logs import atif, claude_code, codex, inspect_ai, mini_swe_agent, outcomes, plain, swe_agent
+from judges.logs.conversations import MAX_DEPTH, Conversation, Event, Interjection, by_request
+from judges.logs.records import NotALog, read_lines, read_records, within_limit, zipfile, zstd
 from judges.messages import Message, Transcript, UserMessage
 
 OPENING_RECORDS = 1000

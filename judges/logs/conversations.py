@@ -54,6 +54,8 @@ class Conversation:
     """Where it is in its file: a request's number, or a sample's id."""
     task: str | None = None
     """The log's own name for the task, if it has one."""
+    agent: str | None = None
+    """The model or the program that did the work, if the log names one."""
     rubric: str = ""
     label: str | None = None
     verdicts: tuple[LoggedVerdict, ...] = ()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from judges.interop.logs.conversations import Event, Goal, LoggedVerdict
+from judges.logs.conversations import Event, Goal, LoggedVerdict
 from judges.message_lists import text_of
 from judges.messages import AssistantMessage, ToolResult, UserMessage, tool_call
 

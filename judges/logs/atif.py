@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from judges.interop.logs.conversations import Conversation, label_of
-from judges.interop.logs.plain import as_one_or_by_request
-from judges.interop.logs.records import NotALog, read_document
+from judges.logs.conversations import Conversation, label_of
+from judges.logs.plain import as_one_or_by_request
+from judges.logs.records import NotALog, read_document
 from judges.message_lists import text_of
 from judges.messages import AssistantMessage, Message, ToolResult, UserMessage, tool_call
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from judges.interop.logs.conversations import Conversation, LoggedTurn, LoggedVerdict, label_of
-from judges.interop.logs.records import within_limit, zipfile
+from judges.logs.conversations import Conversation, LoggedTurn, LoggedVerdict, label_of
+from judges.logs.records import within_limit, zipfile
 from judges.message_lists import text_of
 from judges.messages import AssistantMessage, Message, ToolResult, UserMessage, tool_call
 

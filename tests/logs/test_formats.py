@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from judges.interop.logs import LogError, conversations, read_log, read_transcript, records
-from judges.interop.logs.records import zipfile, zstd
+from judges.logs import LogError, conversations, read_log, read_transcript, records
+from judges.logs.records import zipfile, zstd
 from judges.messages import AssistantMessage, ToolResult, UserMessage
-from tests.interop.log_samples import (
+from tests.logs.samples import (
     GOAL_SESSION,
     chat,
     event,

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from judges.interop.logs.conversations import Conversation, LoggedTurn, LoggedVerdict
-from judges.interop.logs.plain import task_in
+from judges.logs.conversations import Conversation, LoggedTurn, LoggedVerdict
+from judges.logs.plain import task_in
 from judges.message_lists import read_messages, text_of
 from judges.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 

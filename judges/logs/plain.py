@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from judges.interop.logs.conversations import WHOLE_DIALOGUE, Conversation, LoggedTurn, by_request, label_of
+from judges.logs.conversations import WHOLE_DIALOGUE, Conversation, LoggedTurn, by_request, label_of
 from judges.message_lists import read_messages, text_of
 from judges.messages import Message, UserMessage
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from judges.interop.logs.conversations import Conversation
-from judges.interop.logs.swe_agent import submitted
+from judges.logs.conversations import Conversation
+from judges.logs.swe_agent import submitted
 from judges.message_lists import read_messages, text_of
 from judges.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 
