@@ -3,8 +3,19 @@
 from judges.errors import SandboxError
 from judges.sandbox.choice import choose_sandbox
 from judges.sandbox.copies import WorkingCopy
+from judges.sandbox.engine import pinned
 from judges.sandbox.sandbox import Sandbox
 from judges.sandbox.settings import Environment, Limits
 from judges.sandbox.shell import Process, Shell
 
-__all__ = ["Environment", "Limits", "Process", "Sandbox", "SandboxError", "Shell", "WorkingCopy", "choose_sandbox"]
+__all__ = [
+    "Environment",
+    "Limits",
+    "Process",
+    "Sandbox",
+    "SandboxError",
+    "Shell",
+    "WorkingCopy",
+    "choose_sandbox",
+    "pinned",
+]

@@ -52,7 +52,7 @@ class Environment(_Settings):
     dockerfile: Path | None = None
     """The folder that holds it is the build's context."""
     workdir: Annotated[str, Field(pattern=r"^/[^\x00\n]*$")] | None = None
-    """The workspace's path in the container. By default the image's own working folder, or else /workspace."""
+    """The workspace's path in the container. By default, the image's working folder."""
     user: Word | None = None
     """Who runs commands in the container. By default, the image's user."""
     network: Literal["none", "checks", "all"] = "none"
@@ -61,12 +61,21 @@ class Environment(_Settings):
     memory: int | None = Field(default=None, ge=16)
     """MiB, instead of the experiment's limit."""
     identity: Word | None = None
-    """The image's id, or a snapshot of the Dockerfile's folder. `pinned` fills it in when the task is frozen."""
+    """Exactly which image it is. `pinned` fills it in when the task is frozen."""
 
     @property
     def in_container(self) -> bool:
         """Whether commands run in a container."""
         return self.image is not None or self.dockerfile is not None
+
+    @property
+    def build_context(self) -> str | None:
+        """The digest of the snapshot that a pinned Dockerfile is built from."""
+        return self.identity.partition("+")[0] if self.dockerfile and self.identity else None
+
+    def for_checks(self) -> Self:
+        """The environment that the hidden checks get."""
+        return self.model_copy(update={"network": "all"}) if self.network == "checks" else self
 
     def limits(self, usual: Limits) -> Limits:
         """The experiment's limits, with those that this environment sets instead."""
