@@ -106,9 +106,11 @@ class Chat(Protocol):
 class Workspace(Protocol):
     """A throwaway, confined copy of the work."""
 
-    async def call(self, call: ToolCall) -> ToolResult: ...
+    async def call(self, call: ToolCall) -> ToolResult:
+        """Carry out a model's tool call."""
 
-    async def run(self, command: str) -> ToolResult: ...
+    async def run(self, command: str, timeout: float | None = None) -> ToolResult:
+        """Run a bash command, for at most `timeout` seconds or else the general limit."""
 
     def edits(self) -> tuple[str, ...]:
         """The submitted files and deliverables that now differ. Scratch files and caches are not among them."""
@@ -157,14 +159,27 @@ class View(Protocol):
     def transcript(self) -> Transcript:
         """Sight `transcript`: the messages, without the agent's private reasoning."""
 
-    def diff(self) -> str:
-        """Sight `diff`: the work against the starting workspace."""
+    @property
+    def knows_start(self) -> bool:
+        """Whether the starting workspace is known. If it is not, nothing shows as changed."""
+
+    def changed(self) -> tuple[str, ...]:
+        """Sight `diff` or `workspace`: the paths that differ from the starting workspace."""
+
+    def diff(self, path: str | None = None) -> str:
+        """Sight `diff` or `workspace`: a unified diff of those paths, or of one of them."""
 
     def changes(self) -> tuple[Change, ...]:
-        """Sight `diff`: the same, file by file."""
+        """Sight `diff` or `workspace`: each changed file's text before and after."""
+
+    def paths(self) -> tuple[str, ...]:
+        """Sight `workspace`: the path of every file."""
+
+    def read(self, path: str) -> str | None:
+        """Sight `workspace`: one file's text, or None where it is absent or not text."""
 
     def files(self) -> dict[str, str | None]:
-        """Sight `workspace`: each file's text, or None where it is not text."""
+        """Sight `workspace`: every file's text. It is slow on a large repository."""
 
     def workspace(self) -> AbstractAsyncContextManager[Workspace]:
         """Sight `workspace`: a new copy to run commands in."""
@@ -187,9 +202,11 @@ class Judge(Protocol):
     """
 
     @property
-    def sees(self) -> Collection[Sight]: ...
+    def sees(self) -> Collection[Sight]:
+        """The parts of the view that it may use."""
 
-    def judge(self, view: View) -> Awaitable[Verdict] | Verdict: ...
+    def judge(self, view: View) -> Awaitable[Verdict] | Verdict:
+        """Decide whether the work is done."""
 
 
 class BusyAgent(Protocol):
@@ -227,6 +244,7 @@ class JudgeSettings:
 
 
 def settings_of(judge: Judge) -> JudgeSettings:
+    """A judge's `judge_settings`, or the defaults for one that has none."""
     if isinstance(settings := getattr(judge, "judge_settings", None), JudgeSettings):
         return settings
     # An experiment file gives any judge's `model` and `members` these types.
@@ -237,6 +255,7 @@ def settings_of(judge: Judge) -> JudgeSettings:
 
 
 def with_members(judge: Judge) -> Iterator[Judge]:
+    """The judge, its members, and theirs."""
     yield judge
     for member in settings_of(judge).members.values():
         yield from with_members(member)

@@ -8,7 +8,10 @@ from judges.messages import UserMessage
 from judges.models.base import ModelError
 from judges.tools import refused
 
-TurnEnding = Literal["end", "length", "refusal", "invalid", "overflow", "step_limit", "cut_off"]
+TurnEnding = Literal[
+    "end", "length", "refusal", "invalid", "overflow", "step_limit", "cut_off", "timeout", "crashed", "barred"
+]
+"""`timeout` and `crashed` end a user's own agent. `barred` is a provider's policy against the conversation."""
 EpisodeEnding = Literal["accepted", "exhausted", "stopped", "stalled", "abstained", "error"]
 
 
@@ -34,6 +37,7 @@ async def take_turn(
 
 
 def ending_after(verdict: Verdict) -> EpisodeEnding | None:
+    """How this verdict ends an episode, or None if the agent is to revise the work."""
     if verdict.value == "accept":
         return "accepted"
     if verdict.value == "abstain":

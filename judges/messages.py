@@ -7,6 +7,8 @@ from typing import Any
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
+    """A model's request to use a tool."""
+
     id: str
     name: str
     arguments: dict[str, Any]
@@ -16,11 +18,15 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class UserMessage:
+    """What the user, or the harness for the user, says."""
+
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class AssistantMessage:
+    """A model's reply: text, tool calls, or both."""
+
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     native: dict[str, Any] | None = None
@@ -29,6 +35,8 @@ class AssistantMessage:
 
 @dataclass(frozen=True, slots=True)
 class ToolResult:
+    """The answer to one tool call."""
+
     call_id: str
     name: str
     text: str
@@ -53,6 +61,7 @@ class ToolResult:
 
 Message = UserMessage | AssistantMessage | ToolResult
 Transcript = tuple[Message, ...]
+NO_RESULT = "(no result was recorded)"
 
 
 def tool_call(id: str | None, name: str, arguments: Any) -> ToolCall:
@@ -67,17 +76,45 @@ def tool_call(id: str | None, name: str, arguments: Any) -> ToolCall:
     return ToolCall(id or "", name, {}, malformed=raw)
 
 
+def with_results(transcript: Transcript) -> list[tuple[Message, list[ToolResult | None]]]:
+    """Each message with the results of its calls, in the order of the calls. A call that got none has None.
+
+    A result belongs to the latest message with an unanswered call of its id. One with no such call stands alone.
+    """
+    steps: list[tuple[Message, list[ToolResult | None]]] = []
+    unanswered: dict[str, list[tuple[list[ToolResult | None], int]]] = {}
+    for message in transcript:
+        if isinstance(message, ToolResult) and unanswered.get(message.call_id):
+            results, index = unanswered[message.call_id].pop()
+            results[index] = message
+            continue
+        calls = message.calls if isinstance(message, AssistantMessage) else ()
+        results = [None] * len(calls)
+        for index in reversed(range(len(calls))):
+            unanswered.setdefault(calls[index].id, []).append((results, index))
+        steps.append((message, results))
+    return steps
+
+
+def paired(transcript: Transcript) -> Transcript:
+    """The same messages, with each result right after the message that called for it, in the order of the calls."""
+    return tuple(each for message, results in with_results(transcript) for each in (message, *results) if each)
+
+
 def closing_message(transcript: Transcript) -> str:
-    """The last thing the agent said in its latest turn."""
+    """The agent's last words. In an imported dialogue the user may have spoken since."""
+    observed = False
     for message in reversed(transcript):
-        if isinstance(message, UserMessage):
+        if isinstance(message, UserMessage) and observed:  # A silent turn of a run has no words of its own.
             break
+        observed |= isinstance(message, ToolResult) and message.observation is not None
         if isinstance(message, AssistantMessage) and message.text.strip():
             return message.text
     return ""
 
 
 def message_to_json(message: Message) -> dict[str, Any]:
+    """A message in its stored form."""
     if isinstance(message, UserMessage):
         return {"role": "user", "text": message.text}
     if isinstance(message, AssistantMessage):
@@ -90,6 +127,7 @@ def message_to_json(message: Message) -> dict[str, Any]:
 
 
 def message_from_json(data: dict[str, Any]) -> Message:
+    """A message from its stored form."""
     fields = {name: value for name, value in data.items() if name != "role"}
     if data["role"] == "user":
         return UserMessage(**fields)

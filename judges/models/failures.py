@@ -12,16 +12,29 @@ _OVERFLOW = (
     r"context_length_exceeded|exceeds the context window"  # OpenAI
     r"|prompt is too long|prompt_too_long|exceed context limit"  # Anthropic
     r"|exceed_context_size|exceeds the available context"  # llama-server
-    r"|maximum context length|maximum model length|model's context length"  # vLLM, SGLang
+    r"|maximum context length|maximum model length|model's context length"  # vLLM, SGLang, Mistral
+    r"|exceeds the maximum number of tokens"  # Gemini
+    r"|input is too long|input length exceeds"  # Bedrock, Ollama
+    r"|reduce the length of the messages"  # Groq, Cerebras
 )
-_NO_CREDIT = r"insufficient_quota|billing_error|billing_hard_limit|credit balance|spend_limit_reached|api usage limits"
-_NO_ACCESS = r"invalid_api_key|authentication_error|permission_error|model_not_found"
+_NO_CREDIT = (
+    r"insufficient_quota|billing_error|billing_hard_limit|credit balance|spend_limit_reached|api usage limits"
+    r"|key limit exceeded"
+)
+_NO_ACCESS = r"invalid_api_key|authentication_error|permission_error|model_not_found|valid api key|api key not valid"
+_CONTENT_POLICY = r"[a-z]_policy|policyviolation|invalid_prompt|content_filter|moderation|flagged|guardrail|usage polic"
 _NO_TOOLS = r"enable-auto-tool-choice|requires --jinja|does not support tools"
-_BAD_REQUEST = r"invalid_request_error|invalid_prompt|_policy"
+_BAD_REQUEST = rf"invalid_request_error|{_CONTENT_POLICY}"
 
 
-def failure(status: int, body: Any, params: Iterable[str] = ()) -> ModelError:
-    """Classify an error response. `body` is its JSON or its text, and `params` names the user's own parameters."""
+def failure(status: int, body: Any, params: Iterable[str] = (), *, has_answered: bool = False) -> ModelError:
+    """Classify an error response.
+
+    `body` is its JSON or its text, and `params` names the user's own parameters. `has_answered` says that the same key
+    has had replies from this model, so that a 403 with no known cause is about this request alone.
+    """
+    if isinstance(body, list) and len(body) == 1:  # As Gemini sends it.
+        body = body[0]
     error = (body.get("error") or body) if isinstance(body, dict) else body
     fields = error if isinstance(error, dict) else {"message": error}
     message = " ".join(str(fields.get("message") or json.dumps(error)).split())
@@ -34,7 +47,10 @@ def failure(status: int, body: Any, params: Iterable[str] = ()) -> ModelError:
 
     # A server's own failure can quote the model's words, which must not pass for a cause.
     causes = " ".join(labels).lower() if status >= 500 and "failed to parse" in said else said
-    if status in (401, 402, 403, 404, 405) or re.search(f"{_NO_CREDIT}|{_NO_ACCESS}|{_NO_TOOLS}", causes):
+    if status in (400, 403, 451) and re.search(_CONTENT_POLICY, causes):
+        return ModelError("refused", text)
+    locked_out = status in (401, 402, 404, 405) or (status == 403 and not has_answered)
+    if locked_out or re.search(f"{_NO_CREDIT}|{_NO_ACCESS}|{_NO_TOOLS}", causes):
         return ModelError("fatal", text)
     if status == 413 or (status != 429 and re.search(_OVERFLOW, causes)):
         return ModelError("overflow", text)

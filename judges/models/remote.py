@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from judges.models.base import ModelError, Provenance, Reply, Request
+from judges.models.estimates import was_truncated
 from judges.models.failures import failure, retry_after
 from judges.models.protocols import PROTOCOLS, read_reply
 from judges.models.replies import settle
@@ -15,6 +16,8 @@ from judges.models.spec import VENDORS, ModelSpec
 
 LONGEST_WAIT = 60
 """Seconds. A server that asks for more ends the call, which a resume makes again."""
+RESENDS = 2
+"""How often a request is sent again when the provider discards its own reply."""
 
 _KEY_VARIABLES = {"anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "openai": ("OPENAI_API_KEY",)}
 
@@ -31,11 +34,25 @@ class RemoteModel:
         self._sdk_error: type[Any] = Exception
         self._key = ""
         self._fatal: ModelError | None = None
+        self._has_answered = False
 
     async def complete(self, request: Request) -> Reply:
         spec = self._spec
         # A server of unknown window may refuse a limit that the user never chose. A spending cap needs one.
         limit = spec.output_limit if spec.provider in VENDORS or spec.prices else spec.max_output_tokens
+        reply = await self._send(request, limit)
+        for _ in range(min(RESENDS, spec.max_retries)):
+            # All the replies together stay within the one output limit.
+            left = limit and limit - reply.usage.output
+            if reply.stop != "invalid" or (left is not None and left <= 0):
+                break
+            again = await self._send(request, left)
+            cost = None if reply.cost is None or again.cost is None else reply.cost + again.cost
+            reply = replace(again, usage=reply.usage + again.usage, cost=cost)
+        return reply
+
+    async def _send(self, request: Request, limit: int | None) -> Reply:
+        spec = self._spec
         body = self._protocol.write(request, spec.name, limit, spec.params)
         content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
         retries = 0
@@ -45,6 +62,10 @@ class RemoteModel:
                 response = await self._post(content)
                 asked = retry_after(response.headers) if response.status_code != 200 else None
                 reply = settle(request, self._read(response, limit))
+                self._has_answered = True
+                if spec.base_url and was_truncated(request, reply.usage):
+                    cause = f"the server cut the prompt to {reply.usage.input:,} tokens"
+                    raise ModelError("overflow", f"{cause}; raise its window, or give it as context_window")
                 return replace(reply, cost=spec.price(reply.usage))
             except ModelError as error:
                 failed = error
@@ -89,7 +110,7 @@ class RemoteModel:
         except (ValueError, RecursionError):
             body = response.text
         if not response.is_success:
-            raise failure(response.status_code, body, self._spec.params)
+            raise failure(response.status_code, body, self._spec.params, has_answered=self._has_answered)
         reply = read_reply(self._protocol, body, self._spec.name)
         # llama-server's Responses endpoint calls a reply complete even when the limit cut it.
         cut = self._spec.provider == "openai" and reply.stop == "end" and reply.usage.output == limit

@@ -35,9 +35,10 @@ class Prices(BaseModel):
     cache_write: Dollars | None = None
 
     def of(self, usage: Usage) -> float:
+        """US dollars for this usage."""
         read = self.input if self.cache_read is None else self.cache_read
         write = self.input if self.cache_write is None else self.cache_write
-        fresh = usage.input - usage.cache_read - usage.cache_write
+        fresh = max(usage.input - usage.cache_read - usage.cache_write, 0)
         cached = usage.cache_read * read + usage.cache_write * write
         return (fresh * self.input + cached + usage.output * self.output) / 1e6
 
@@ -176,8 +177,8 @@ def _refused(provider: str, name: str) -> str | None:
 def scripted(script: Script, name: str | None = None, **settings: Any) -> ModelSpec:
     """The spec of a model scripted in Python.
 
-    Stored replies are keyed by `name`. By default it follows a list's items, or a function's place and the constants
-    that it closes over.
+    Stored replies are keyed by `name`. By default it follows a list's items, or a function's position in its file
+    and the constants that it closes over.
     """
     return ModelSpec(model=f"scripted:{name or _script_name(script)}", script=script, **settings)
 

@@ -16,9 +16,12 @@ SCHEMA = shape(ok={"type": "boolean"}, reason=TEXT)
 HELLO = Request("Be brief.", (UserMessage("Hello"),))
 HISTORY = (
     UserMessage("List the files."),
-    AssistantMessage("Looking.", (ToolCall("a", "bash", {"command": "ls é"}), ToolCall("b", "bash", {"command": "w"}))),
-    ToolResult("a", "bash", "one.py"),
-    ToolResult("b", "bash", "nobody"),
+    AssistantMessage(
+        "Looking.",
+        (ToolCall("call00001", "bash", {"command": "ls é"}), ToolCall("call00002", "bash", {"command": "w"})),
+    ),
+    ToolResult("call00001", "bash", "one.py"),
+    ToolResult("call00002", "bash", "nobody"),
     AssistantMessage("There is one."),
     UserMessage("Thanks."),
 )

@@ -235,6 +235,7 @@ def test_a_batch_goes_out_and_comes_back(exchange, tmp_path):
         import_batch(exchange.folder, write_output(output, other=(200, {})))
 
 
+@pytest.mark.slow
 def test_the_command(exchange, cli):
     request = exchange.post("a", UserMessage("Clear \x1b[2J"))
     run = exchange.folder.path.parent

@@ -36,6 +36,35 @@ def test_the_same_call_costs_the_same_on_every_provider(provider):
     assert unpriced.cost is None
 
 
+@pytest.mark.parametrize(
+    "counts",
+    [
+        {"prompt_tokens": 1000, "total_tokens": 1100, "prompt_cache_hit_tokens": 900, "prompt_cache_miss_tokens": 100},
+        {"prompt_tokens": 1000, "cached_tokens": 900},
+        {"prompt_tokens": 1000, "cache_read_input_tokens": 900, "prompt_tokens_details": {"cached_tokens": 900}},
+        {"prompt_tokens": 100, "total_tokens": 200, "prompt_tokens_details": {"cached_tokens": 900}},
+        {"prompt_tokens": 100, "total_tokens": 1100, "prompt_tokens_details": {"cached_tokens": 900}},
+    ],
+)
+def test_every_way_of_counting_cached_tokens_costs_the_same(counts):
+    body = {"choices": [{"message": {"content": "ok"}}], "usage": counts | {"completion_tokens": 100}}
+    with StubServer([Raw(body)]) as server:
+        reply = ask(server.spec(prices={"input": 1, "output": 2, "cache_read": 0.1}))
+    assert reply.usage == Usage(1000, 100, cache_read=900)
+    assert reply.cost == pytest.approx(0.00039)
+
+
+def test_reasoning_in_the_text_is_hidden_from_readers_and_goes_back_to_its_model():
+    content = "<think>\nI could not run it.\n</think>\n\nDone."
+    with StubServer([content]) as server:
+        message = ask(server.spec()).message
+    assert message.text == "Done."
+    assert (
+        sent("compatible", Request("", (*HELLO.messages, message, *HELLO.messages)))["messages"][1]["content"]
+        == content
+    )
+
+
 def test_missing_usage_is_estimated():
     with StubServer([Raw({"choices": [{"message": {"content": "x" * 40}}]})]) as server:
         assert ask(server.spec()).usage == Usage(5, 10, estimated=True)
@@ -56,15 +85,17 @@ def test_malformed_arguments_are_kept_but_not_sent_back(provider, raw):
     with StubServer(lambda request: seen.append(request) or broken) as server:
         assert ask(server.spec(provider)).message == broken
         ask(server.spec(provider), Request("", (*HELLO.messages, broken, ToolResult("a", "bash", "no")), (BASH,)))
-    assert seen[1].messages[1].calls == (ToolCall("a", "bash", {}),)
+    assert [(call.arguments, call.malformed) for call in seen[1].messages[1].calls] == [({}, None)]
 
 
 def test_calls_get_ids_of_their_own(provider):
-    doubled = AssistantMessage(calls=tuple(ToolCall(id, "bash", {}) for id in ("a", "", "c", "c")))
+    doubled = AssistantMessage(calls=tuple(ToolCall(id, "bash", {}) for id in ("call00001", "", "c", "c")))
     with StubServer([doubled]) as server:
         message = ask(server.spec(provider), Request("", HISTORY, (BASH,))).message
-    assert len({"", "a", "b", *(c.id for c in message.calls)}) == 7
-    assert message.native is None
+    assert len({"", "call00001", "call00002", *(c.id for c in message.calls)}) == 7
+    results = [ToolResult(c.id, "bash", "ok") for c in message.calls]
+    body = json.dumps(sent(provider, Request("", (*HISTORY, message, *results), (BASH,))))
+    assert [body.count(f'"{c.id}"') for c in message.calls] == [2, 2, 2, 2]
 
 
 THINKING = [

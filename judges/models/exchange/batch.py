@@ -42,7 +42,7 @@ def export_batch(
 
 
 def import_batch(folder: Folder, path: Path) -> dict[str, Any]:
-    """Record a batch's output. A request that failed stays pending, unless it is too long ever to succeed."""
+    """Record a batch's output. A request that failed stays pending, unless it can never succeed."""
     entries = _entries(path)
     recorded, repeated, failed = 0, 0, []
     with folder.locked():
@@ -56,7 +56,7 @@ def import_batch(folder: Folder, path: Path) -> dict[str, Any]:
                 repeated += 1
                 continue
             reply, author = _outcome(entry, ticket.model)
-            if isinstance(reply, ModelError) and reply.kind != "overflow":
+            if isinstance(reply, ModelError) and not reply.final:
                 failed.append(f"line {number}: {str(reply)[:300]}")
                 continue
             folder.record(pending.pop(entry["custom_id"]), f"batch:{author}", reply)

@@ -170,10 +170,21 @@ def _object(part: _Part, schema: dict[str, Any], subject: str) -> dict[str, Any]
     if properties and not schema.get("additionalProperties") and (unknown := value.keys() - properties.keys()):
         raise Refused(f"{subject} takes no {', '.join(sorted(unknown))}; it takes {', '.join(properties)}")
     try:
-        fastjsonschema.validate(schema, value, use_default=False)
+        fastjsonschema.validate(_nulls_optional(schema, schema), value, use_default=False)
     except fastjsonschema.JsonSchemaValueException as error:
         raise Refused(subject + error.message.removeprefix("data")) from error
     return value
+
+
+def _nulls_optional(node: Any, root: dict[str, Any]) -> Any:
+    """The schema, with no need to write out a field whose value would be null."""
+    if not isinstance(node, dict):
+        return node
+    node = {key: _nulls_optional(value, root) for key, value in node.items()}
+    if isinstance(node.get("required"), list):
+        fields = node.get("properties", {})
+        node["required"] = [name for name in node["required"] if "null" not in _types(fields.get(name, {}), root)]
+    return node
 
 
 def _value(name: str, given: _Value, schema: dict[str, Any], root: dict[str, Any]) -> Any:

@@ -35,7 +35,7 @@ class Answerer:
     continues: list[str] = field(default_factory=list)
     conversations: dict[str, Conversation] = field(default_factory=dict)
     shown: list[str] = field(default_factory=list)
-    """Request keys. A request's number is its place here, from 1."""
+    """Request keys. A request's number is its position here, from 1."""
     definitions: list[str] = field(default_factory=list)
     """Digests of the system prompts, tool lists and schemas shown."""
     followed: list[str] = field(default_factory=list)

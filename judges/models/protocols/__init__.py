@@ -11,6 +11,8 @@ from judges.models.protocols import chat, messages, responses
 
 @dataclass(frozen=True, slots=True)
 class Wire:
+    """One API: where its requests go, and how they and their replies are written."""
+
     path: str
     write: Callable[[Request, str, int | None, Mapping[str, Any]], dict[str, Any]]
     """From a request, the model's name, an output limit and pass-through parameters."""

@@ -6,13 +6,14 @@ from typing import Any
 
 from judges.messages import AssistantMessage, Message, ToolResult, tool_call
 from judges.models.base import Reply, Request, Stop, Usage
-from judges.models.replies import BLANK, native_for
+from judges.models.history import BLANK, PLAIN_ID, as_native, native_blocks, sendable
 
 _INCOMPLETE: Mapping[str, Stop] = {"max_output_tokens": "length", "content_filter": "refusal"}
 
 
 def write(request: Request, model: str, limit: int | None, params: Mapping[str, Any]) -> dict[str, Any]:
-    items = [item for message in request.messages for item in _items(message, model)]
+    """The body of a request."""
+    items = [item for message in sendable(request.messages, "responses", model, PLAIN_ID) for item in _items(message)]
     body = {"model": model, "input": items, "store": False, **params}
     if request.system:
         body["instructions"] = request.system
@@ -30,13 +31,14 @@ def write(request: Request, model: str, limit: int | None, params: Mapping[str, 
     return body
 
 
-def _items(message: Message, model: str) -> list[dict[str, Any]]:
+def _items(message: Message) -> list[dict[str, Any]]:
     if isinstance(message, ToolResult):
         return [{"type": "function_call_output", "call_id": message.call_id, "output": message.shown}]
     if not isinstance(message, AssistantMessage):
         return [{"type": "message", "role": "user", "content": message.text or BLANK}]
-    if native := native_for(message, "responses", model):
-        return list(native)
+    if native := native_blocks(message):
+        ids = (call.id for call in message.calls)
+        return [item | {"call_id": next(ids)} if item["type"] == "function_call" else item for item in native]
     items = [
         {
             "type": "function_call",
@@ -52,6 +54,7 @@ def _items(message: Message, model: str) -> list[dict[str, Any]]:
 
 
 def read(body: dict[str, Any], model: str) -> Reply:
+    """The reply in a response's body."""
     items = body["output"]
     said = [item for item in items if item["type"] == "message"]
     # Commentary ahead of a final answer would spoil a structured reply.
@@ -60,7 +63,7 @@ def read(body: dict[str, Any], model: str) -> Reply:
     text = "\n\n".join(part.get("text") or part.get("refusal") or "" for part in parts)
     calls = tuple(tool_call(i.get("call_id"), i["name"], i["arguments"]) for i in items if i["type"] == "function_call")
     # Reasoning with nothing after it is refused when sent back.
-    native = {"protocol": "responses", "model": model, "blocks": items} if text or calls else None
+    native = as_native("responses", model, items) if text or calls else None
     stop: Stop = "refusal" if any(part["type"] == "refusal" for part in parts) else "end"
     if body.get("status", "completed") != "completed":
         stop = _INCOMPLETE.get((body.get("incomplete_details") or {}).get("reason", ""), "invalid")
