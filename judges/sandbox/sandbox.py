@@ -123,7 +123,7 @@ class Sandbox(ABC):
         environment = environment or Environment()
 
         async def prepare(private: Path) -> Launch:
-            grants = [*map(Grant.in_place, read_only), *(Grant.in_grant(path, True) for path in writable)]
+            grants = [*map(Grant.in_place, read_only), *(Grant.in_place(path, True) for path in writable)]
             installed = await self._set_up(environment) if environment.setup else None
             return self._prepare(folder, environment, installed, grants, variables or {}, private)
 
