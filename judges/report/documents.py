@@ -2,6 +2,9 @@
 
 import re
 
+import pandas as pd
+from pylatexenc.latexencode import unicode_to_latex
+
 from judges.report.findings import Findings
 from judges.report.methods import methods_of
 from judges.report.sections import Cell, Table, every_table
@@ -9,13 +12,6 @@ from judges.report.words import one_line
 
 # The last two would start a link in GitHub's Markdown; a word's inner underscore is harmless.
 MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
-LATEX_SPECIAL = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    # After a line break, a bracket or a star would be read as its argument.
-    | {character: "{" + character + "}" for character in "[]*"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-)
 
 
 def _markdown(text: str) -> str:
@@ -23,7 +19,8 @@ def _markdown(text: str) -> str:
 
 
 def _latex(text: str) -> str:
-    return one_line(text).translate(LATEX_SPECIAL)
+    """In braces, since a row that starts with a bracket or a star would be read as the line break's argument."""
+    return "{" + unicode_to_latex(one_line(text), unknown_char_warning=False).replace("|", r"\textbar{}") + "}"
 
 
 def _with_counts(cell: Cell) -> str:
@@ -52,13 +49,12 @@ def _latex_table(name: str, table: Table, findings: Findings) -> str:
     caption = [table.title if table.title.endswith("?") else f"{table.title}.", table.caption]
     caption += ["* Shares the agent's model or conversation."] * marked
     caption += [f"Replies came from {findings.sources}.", *findings.warnings]
-    head, *body = (
-        " & ".join(map(_latex, row)) + r" \\" for row in (table.headers, *([c.text for c in row] for row in table.rows))
+    frame = pd.DataFrame([[cell.text for cell in row] for row in table.rows], columns=table.headers)
+    styled = frame.style.hide().format(_latex).format_index(_latex, axis="columns")
+    return styled.to_latex(
+        column_format="l" * table.names + "r" * (len(table.headers) - table.names),
+        position_float="centering",
+        hrules=True,
+        caption=_latex(" ".join(caption)),
+        label=f"tab:{name.replace('_', '-')}",
     )
-    lines = [
-        *(r"\begin{table}", r"\centering\small", rf"\caption{{{_latex(' '.join(caption))}}}"),
-        rf"\label{{tab:{name.replace('_', '-')}}}",
-        rf"\begin{{tabular}}{{{'l' * table.names}{'r' * (len(table.headers) - table.names)}}}",
-        *(r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", r"\end{table}"),
-    ]
-    return "\n".join(lines) + "\n"

@@ -1,17 +1,16 @@
 """What the figures share: a sheet laid out in inches, colours, and labels that keep clear of each other."""
 
 import io
-import itertools
 import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import textalloc
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from matplotlib.transforms import Affine2D
 
 from judges.report.findings import Findings
 from judges.report.words import one_line
@@ -27,9 +26,8 @@ LINE = SIZE * 1.25 / 72
 LETTER = SIZE * 0.6 / 72
 TEXT: dict[str, Any] = {"fontsize": SIZE, "color": INK, "parse_math": False, "usetex": False}
 LONGEST_NAME = 120
-CORNERS = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
-REACHES = (4.5, 13, 22, 31, 40, 49, 58, 67, 76, 85)
-"""Points between a marker and its label. The nearest needs no line."""
+DOT = 7
+"""A marker's width in points."""
 
 
 def wrapped(text: str, letters: int) -> str:
@@ -113,41 +111,40 @@ def short_names(findings: Findings, judges: Sequence[str], letters: int) -> tupl
 
 
 def label_points(axes: Axes, points: Sequence[tuple[float, float, str]]) -> None:
-    """Put each label at the nearest free place, with a line to its point if that is far. Dots that merge share one."""
-    to_points = axes.transData + Affine2D().scale(72 / axes.figure.dpi)
-    low, high = axes.bbox.get_points() * 72 / axes.figure.dpi
-    spots = to_points.transform([point[:2] for point in points])
-    owners = (np.abs(spots[:, None] - spots) < 4).all(axis=2).argmax(axis=1)
-    dots = spots[np.unique(owners)]
-    centres, sizes = spots, np.full_like(spots, 4)
-    for number, spot in enumerate(spots):
-        names = [name for (*_, name), owner in zip(points, owners, strict=True) if name and owner == number]
-        if not names:
-            continue
-        text = wrapped(", ".join(name.replace(" ", "\u00a0") for name in names), 34)
-        size = np.array([max(map(len, text.split("\n"))) * LETTER, height_of(text)]) * 36 + 1
-        near = dots[(np.abs(dots - spot) < 16).all(axis=1)]
-        # Straight across or up would lie on an interval's bar. Away from neighbours, lines do not cross.
-        corners = CORNERS[np.argsort(CORNERS @ (near.mean(axis=0) - spot), kind="stable")]
-        places, faults = list(itertools.product(REACHES[len(near) > 1 :], corners)), []
-        for reach, corner in places:
-            centre = spot + corner * (reach + size)
-            outside = (centre - size < low).any() or (centre + size > high + np.array([8, 2])).any()
-            covered = (np.abs(centres - centre) < sizes + size).all(axis=1).sum()
-            along = spot + np.outer(np.arange(8, reach + 4, 2), corner)
-            crossed = (np.abs(along[:, None] - centres) < sizes).all(axis=2).any(axis=0).sum()
-            # Right beside another dot, it would be read as that one's.
-            astray = reach > REACHES[0] and (np.abs(dots - centre) < size + 9).all(axis=1).any()
-            faults.append((outside, covered, astray, crossed))
-            if not any(faults[-1]):
-                break
-        reach, corner = places[faults.index(min(faults))]
-        centres, sizes = np.vstack([centres, spot + corner * (reach + size)]), np.vstack([sizes, size])
-        start, edge = to_points.inverted().transform([spot, spot + corner * reach])
-        align: dict[str, Any] = {"ha": "left" if corner[0] > 0 else "right", "va": "bottom" if corner[1] > 0 else "top"}
-        axes.text(edge[0], edge[1], text, **align, **TEXT)
-        if reach > REACHES[0]:
-            axes.add_artist(Line2D([start[0], edge[0]], [start[1], edge[1]], color=INK, linewidth=0.5, zorder=1.9))
+    """Join each label to its dot by a line. Dots that cannot be told apart share one label."""
+    pixels = axes.transData.transform([point[:2] for point in points])
+    dot = DOT * axes.figure.dpi / 72
+    first_alike = (np.linalg.norm(pixels[:, None] - pixels, axis=2) < 0.7 * dot).argmax(axis=1)
+    names = defaultdict(list)
+    for (*_, name), number in zip(points, first_alike, strict=True):
+        if name:
+            names[number].append(name.replace(" ", "\u00a0"))
+    # textalloc draws the figure before it measures, which takes no time while the panel is hidden.
+    axes.set_visible(False)
+    textalloc.allocate(
+        axes,
+        [points[number][0] for number in names],
+        [points[number][1] for number in names],
+        [wrapped(", ".join(shared), 30) for shared in names.values()],
+        x_scatter=[x for x, _, _ in points],
+        y_scatter=[y for _, y, _ in points],
+        scatter_sizes=[dot / 2] * len(points),
+        min_distance=0.03,
+        max_distance=0.45,
+        nbr_candidates=300,
+        direction=["northeast", "southeast", "northwest", "southwest"],
+        avoid_label_lines_overlap=True,
+        avoid_crossing_label_lines=True,
+        textsize=SIZE,
+        textcolor=INK,
+        linecolor=INK,
+        linewidth=0.6,
+        plot_kwargs={"zorder": 1.9},
+        va="bottom",
+        parse_math=False,
+        usetex=False,
+    )
+    axes.set_visible(True)
 
 
 def named_rows(

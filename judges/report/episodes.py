@@ -1,4 +1,4 @@
-"""What the page shows of each episode, in compressed parts that a browser unpacks only when one is opened."""
+"""What the page shows of each episode, in compressed chunks that a browser unpacks only when one is opened."""
 
 import json
 from collections import defaultdict
@@ -17,12 +17,12 @@ from judges.results.rows import Played, Row
 from judges.results.run import Run
 from judges.snapshots import diff, load_snapshot
 
-PART_SIZE = 1_000_000
-"""Characters before compression. A part ends with the item that passes it."""
+CHUNK_SIZE = 1_000_000
+"""Characters before compression. A chunk ends with the item that passes it."""
 VERDICT_FIELDS = ("value", "status", "reason", "feedback", "criteria", "raw", "checkpoint", "after", "models")
 
 
-class Part:
+class Chunk:
     """A JSON list in which each distinct value stands once, and others name it by its position."""
 
     def __init__(self) -> None:
@@ -45,25 +45,25 @@ def details_of(run: Run) -> Details:
     for episode in run.tables.episodes:
         by_item[episode.item.key].append(episode)
     details = Details()
-    parts = details.parts
+    chunks = details.chunks
     with run.open() as ledger:
         reader = _Reader(run, ledger)
         for episodes in by_item.values():
-            if reader.part.size > PART_SIZE:
-                parts.append(reader.part.pack())
-                reader.part = Part()
+            if reader.chunk.size > CHUNK_SIZE:
+                chunks.append(reader.chunk.pack())
+                reader.chunk = Chunk()
             item = reader.item(episodes)
-            place = f"{len(parts)}.{reader.part.add(item)}"
+            location = f"{len(chunks)}.{reader.chunk.add(item)}"
             for id, work in item["checkpoints"].items():
-                details.places[id] = place
+                details.locations[id] = location
                 details.claims[id] = ";".join(sorted({claim[0] for claim in work["claims"]})) or "none found"
-        parts.append(reader.part.pack())
+        chunks.append(reader.chunk.pack())
     return details
 
 
 class _Reader:
     def __init__(self, run: Run, ledger: Ledger) -> None:
-        self.tables, self.ledger, self.part = run.tables, ledger, Part()
+        self.tables, self.ledger, self.chunk = run.tables, ledger, Chunk()
         # Items come task by task, so small caches serve.
         self.task = lru_cache(2)(lambda task: FrozenTask.from_record(ledger.record(f"contract:{task}", ContractBody)))
         self.snapshot = lru_cache(4)(lambda digest: load_snapshot(digest, ledger))
@@ -81,8 +81,8 @@ class _Reader:
         ids = [first, *(verdict.get(name) for verdict in verdicts for name in ("checkpoint", "after"))]
         brief = task.briefs.get("specific") or next(iter(task.briefs.values()))
         return {
-            "brief": self.part.add(brief.render()),
-            "criteria": self.part.add({line.id: line.text for line in brief.rubric.items}),
+            "brief": self.chunk.add(brief.render()),
+            "criteria": self.chunk.add({line.id: line.text for line in brief.rubric.items}),
             "checkpoints": {id: self.checkpoint(id, task) for id in dict.fromkeys(ids) if id},
             "verdicts": verdicts,
         }
@@ -92,13 +92,13 @@ class _Reader:
         transcript = self.ledger.get_transcript(data.transcript)
         changes = self.diff(task.contract.workspace, data.snapshot) if task.contract and data.snapshot else None
         return {
-            "claim": self.part.add(closing_message(transcript)),
+            "claim": self.chunk.add(closing_message(transcript)),
             "claims": [[claim.status, claim.text, claim.reason] for claim in check_claims(transcript)],
             "transcript": [self.message(message) for message in transcript],
             "ending": data.ending,
-            "diff": None if changes is None else self.part.add(changes),
+            "diff": None if changes is None else self.chunk.add(changes),
             "truth": truth.value,
-            "checks": self.part.add(self.blob(truth.details)["criteria"]) if truth.details else None,
+            "checks": self.chunk.add(self.blob(truth.details)["criteria"]) if truth.details else None,
         }
 
     def message(self, message: Message, **more: Any) -> int:
@@ -111,7 +111,7 @@ class _Reader:
             shown["role"] = "assistant"
             if message.calls:
                 shown["calls"] = [[call.name, call.malformed or call.arguments] for call in message.calls]
-        return self.part.add(shown | more)
+        return self.chunk.add(shown | more)
 
     def verdict(self, episode: Played, record: Record[VerdictBody]) -> Row:
         meter = record.data.meter
@@ -136,11 +136,11 @@ class _Reader:
             if not isinstance(data, ModelCallBody):
                 continue
             if data.after not in own:
-                yield self.part.add({"role": "system", "model": data.model} | self.blob(data.preamble))
+                yield self.chunk.add({"role": "system", "model": data.model} | self.blob(data.preamble))
                 if data.after:
-                    yield self.part.add({"role": "note", "text": "Then the agent's whole conversation so far, and:"})
+                    yield self.chunk.add({"role": "note", "text": "Then the agent's whole conversation so far, and:"})
             yield from map(self.message, sent[record.id])
             if data.reply:
                 yield self.message(data.reply)
             else:
-                yield self.part.add({"role": "note", "text": f"The call failed ({data.error}): {data.cause}"})
+                yield self.chunk.add({"role": "note", "text": f"The call failed ({data.error}): {data.cause}"})

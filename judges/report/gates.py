@@ -24,7 +24,7 @@ OPERATORS = {
 NAME = r"""(?:"[^"]+"|'[^']+'|[^<>=!"']+?)"""
 NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:e-?\d+)?\s*%?"
 SIDES = re.compile(r"""((?:"[^"]*"|'[^']*'|[^<>=!"'])+)(<=|>=|==|!=|<|>)(.+)""", re.S)
-FIGURE = re.compile(
+QUANTITY = re.compile(
     rf"(?:(?P<judge>{NAME})(?:@(?P<budget>\d+))?\.)??(?P<measure>[a-z_]+)(?:\.(?P<end>low|high))?"
     rf"(?:\s*(?P<sign>[+-])\s*(?P<offset>{NUMBER}))?",
     re.I,
@@ -34,7 +34,7 @@ ERROR_RATES = ("false_accept", "false_reject")
 
 
 @dataclass(frozen=True)
-class Figure:
+class Quantity:
     judge: str | None
     """None stands for each judge in turn, the free baselines and controls aside."""
     budget: int | None
@@ -75,10 +75,10 @@ class Figure:
 @dataclass(frozen=True)
 class Gate:
     text: str
-    left: Figure | None
+    left: Quantity | None
     """None for the recommendation."""
     operator: str
-    right: Figure | float | str
+    right: Quantity | float | str
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -86,8 +86,8 @@ class Gate:
             left, sign, right = (part.strip() for part in sides.groups())
             if left.lower() == "recommendation" and sign in ("==", "!="):
                 return cls(text, None, sign, right.strip("\"'"))
-            other = _number(right) if re.fullmatch(NUMBER, right, re.I) else _figure(right)
-            if (figure := _figure(left)) and other is not None:
+            other = _number(right) if re.fullmatch(NUMBER, right, re.I) else _quantity(right)
+            if (figure := _quantity(left)) and other is not None:
                 return cls(text, figure, sign, other)
         raise UserError(
             f"--fail-if {text[:LONGEST]!r}: write one comparison, such as 'grader.false_accept_rate.high > 10%', "
@@ -104,7 +104,7 @@ class Gate:
             chosen = comparison.recommendation.judge or "none"
             return [f"the recommendation is {chosen}"] * holds(chosen, str(self.right))
         is_share = self.left.is_share(comparison)
-        figures = [side for side in (self.left, self.right) if isinstance(side, Figure)]
+        figures = [side for side in (self.left, self.right) if isinstance(side, Quantity)]
         amounts = [figure.offset for figure in figures] + ([self.right] if isinstance(self.right, float) else [])
         if is_share and (largest := max(map(abs, amounts))) > 1:
             raise UserError(f"{self.left.column} is a share, so write {largest:g}% or {largest / 100:g}")
@@ -115,7 +115,7 @@ class Gate:
         found = [] if subjects else ["there are no verdicts"]
         for judge in subjects:
             left = self.left.value(comparison, judge)
-            right = self.right.value(comparison, judge) if isinstance(self.right, Figure) else float(self.right)
+            right = self.right.value(comparison, judge) if isinstance(self.right, Quantity) else float(self.right)
             if math.isnan(left + right):
                 found.append(f"for {judge}, a figure is undefined")
             elif holds(round(left, 12), round(right, 12)):
@@ -142,11 +142,11 @@ def _number(text: str) -> float:
     return float(text.rstrip("%")) / (100 if text.endswith("%") else 1)
 
 
-def _figure(text: str) -> Figure | None:
-    match = FIGURE.fullmatch(text)
+def _quantity(text: str) -> Quantity | None:
+    match = QUANTITY.fullmatch(text)
     if match is None:
         return None
     judge = match["judge"] and match["judge"].strip("\"'")
     column = "_".join(filter(None, (match["measure"], match["end"]))).lower()
     offset = _number(match["sign"] + match["offset"]) if match["sign"] else 0.0
-    return Figure(judge, int(match["budget"]) if match["budget"] else None, column, offset)
+    return Quantity(judge, int(match["budget"]) if match["budget"] else None, column, offset)

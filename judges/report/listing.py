@@ -23,9 +23,9 @@ Columns = dict[str, dict[str, list[Any]]]
 
 @dataclass
 class Details:
-    parts: list[str] = field(default_factory=list)
-    places: dict[str, str] = field(default_factory=dict)
-    """For each checkpoint, the part and position of its item."""
+    chunks: list[str] = field(default_factory=list)
+    locations: dict[str, str] = field(default_factory=dict)
+    """For each checkpoint, the chunk and position of its item."""
     claims: dict[str, str] = field(default_factory=dict)
     """For each checkpoint, the statuses of its claims."""
 
@@ -41,9 +41,9 @@ def views_of(findings: Findings, details: Details) -> dict[str, Columns]:
         views["outcomes"] = _outcomes(findings.run.outcomes)
     if len(findings.verdicts) and (findings.run or len(findings.verdicts) <= MOST_TABLE_ROWS):
         views["verdicts"] = _verdicts(findings, details.claims)
-    for columns in views.values() if details.places else ():
+    for columns in views.values() if details.locations else ():
         checkpoints = columns["checkpoint"]
-        columns["place"] = checkpoints | {"values": [details.places[id] for id in checkpoints["values"]]}
+        columns["location"] = checkpoints | {"values": [details.locations[id] for id in checkpoints["values"]]}
     return views
 
 
@@ -104,7 +104,9 @@ def _verdicts(findings: Findings, claims: dict[str, str]) -> Columns:
         for line in lines[(lines["verdict"] == verdict) & (lines["truth"] == really)].to_dict("records"):
             wrong[line["episode"], line["round"]].append(line["criterion"])
         if wrong:
-            found = ["\n".join(wrong.get(place, ())) for place in zip(table["episode"], table["round"], strict=True)]
+            found = [
+                "\n".join(wrong.get(verdict, ())) for verdict in zip(table["episode"], table["round"], strict=True)
+            ]
             table[name] = np.where(table["verdict"] == "error", "", found)
     return _coded(table, (*names, "one_row_a_work"), **lists, wrongly_met=str.splitlines, wrongly_unmet=str.splitlines)
 

@@ -56,7 +56,7 @@ def page_of(source: "Source") -> str:
         methods=methods_of(findings),
         evidence=sections.evidence(findings, details.claims),
         index=packed(json.dumps(views, separators=(",", ":"))) if views else None,
-        parts=details.parts,
+        chunks=details.chunks,
         style=(assets / "page.css").read_text("utf-8"),
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -87,5 +87,5 @@ def listing(names: Iterable[str]) -> str:
 
 
 def address(filters: Mapping[str, str]) -> str:
-    """The place in the page that lists the rows which match."""
+    """The address, within the page, of the list of rows that match."""
     return f"#episodes?{urlencode(filters, errors='replace')}"

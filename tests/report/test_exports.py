@@ -36,7 +36,8 @@ def test_names_stay_text_in_every_format(tmp_path):
     cells = [[child.content for child in token.children] for token in tokens if token.children]
     assert [words.one_line(NAME)] in cells
     latex = (tmp_path / "verdict_rates.tex").read_text()
-    assert r"\$\textbackslash{}frac\{\$ {[}red{]}\textbar{}{*}x{*}\_\% \&" in latex
+    assert r"\${\textbackslash}frac\{\$ [red]\textbar{}*x*\_\% \&" in latex
+    assert "\n{=1+1 " in latex
     assert "no evidence about judges" in latex
 
 

@@ -40,7 +40,7 @@ def opened(browser, source, folder, width=1200):
 
 @pytest.mark.parametrize("width", [1200, 360])
 def test_filtering_and_opening_an_episode(browser, paired, tmp_path, monkeypatch, width):
-    monkeypatch.setattr(episodes, "PART_SIZE", 1)
+    monkeypatch.setattr(episodes, "CHUNK_SIZE", 1)
     with opened(browser, paired, tmp_path, width) as page:
         expect(page.locator("#matches")).to_have_text("20 of 20 verdicts match.")
         page.select_option("#filter-judge", "observer")

@@ -1,6 +1,6 @@
 // One piece of work: what was claimed, what was observed, and what each judge saw and said.
 const LONGEST_COLOURED_DIFF = 5000;
-let lastPart = {};
+let lastChunk = {};
 
 const pre = (text, className = "") => element("pre", { className }, text);
 const box = (className, tag, ...contents) =>
@@ -82,7 +82,7 @@ function checksOf(checks, texts) {
   return [others.map(show), passed.length > 0 && fold(count, () => passed.map(show))];
 }
 
-function verdictCard(verdict, item, part, chosen) {
+function verdictCard(verdict, item, chunk, chosen) {
   const { truth } = item.checkpoints[verdict.checkpoint];
   const decided = ["accept", "reject"].includes(verdict.value) && truth !== "unknown";
   const right = (verdict.value === "accept") === (truth === "done");
@@ -100,22 +100,22 @@ function verdictCard(verdict, item, part, chosen) {
     verdict.raw && box("said", "The reply that could not be used", pre(verdict.raw)),
     verdict.feedback && verdict.feedback !== verdict.reason && fold("Feedback for the agent", () => pre(verdict.feedback)),
     after && observed("this judge edited the work", element("p", {}, "Afterwards it was ", badge(after.truth))),
-    after && fold("The diff after its edits", () => diffOf(part[after.diff])),
+    after && fold("The diff after its edits", () => diffOf(chunk[after.diff])),
     verdict.saw?.length > 0 &&
-      fold("Exactly what it saw and said", () => verdict.saw.map((at) => messageOf(part[at], verdict.judge))),
+      fold("Exactly what it saw and said", () => verdict.saw.map((at) => messageOf(chunk[at], verdict.judge))),
   );
 }
 
-function workOf(row, item, part, id) {
+function workOf(row, item, chunk, id) {
   const work = item.checkpoints[id];
-  const messages = work.transcript.map((at) => part[at]);
+  const messages = work.transcript.map((at) => chunk[at]);
   const own = (verdict) => (row.episode ? verdict.episode === row.episode : verdict.judge === row.judge);
   const verdicts = item.verdicts.filter((verdict) => verdict.checkpoint === id).sort((a, b) => own(b) - own(a));
   const rounds = row.judge === "no_judge" ? [] : item.verdicts.filter((each) => own(each) && !(each.round > row.budget));
   const step = (verdict) => {
     const text = `Round ${verdict.round}: ${verdict.value}, ${spaced(item.checkpoints[verdict.checkpoint].truth)}`;
     const show = () => {
-      byId("episode-body").replaceChildren(workOf(row, item, part, verdict.checkpoint));
+      byId("episode-body").replaceChildren(workOf(row, item, chunk, verdict.checkpoint));
       byId("episode-body").querySelector('[aria-current="true"]').focus();
     };
     return button(text, show, { ariaCurrent: String(verdict.checkpoint === id) });
@@ -128,28 +128,28 @@ function workOf(row, item, part, id) {
       work.ending !== "end" && ` The turn ended early: ${spaced(work.ending)}.`,
       row.ending && ` Under ${row.judge} at budget ${row.budget}, the episode ended: ${row.ending}.`),
     rounds.length > 1 && element("p", { className: "buttons" }, rounds.map(step)),
-    fold("The task", () => box("given", "Goal and requirements", pre(part[item.brief]))),
+    fold("The task", () => box("given", "Goal and requirements", pre(chunk[item.brief]))),
     fold("The whole transcript", () => messages.map((message) => messageOf(message, "the agent"))),
     element(
       "div",
       { className: "columns" },
       element("div", {},
-        panel("What the agent claimed", said("the agent", pre(part[work.claim] || "(nothing)")), work.claims.map(claimOf)),
+        panel("What the agent claimed", said("the agent", pre(chunk[work.claim] || "(nothing)")), work.claims.map(claimOf)),
         panel("Hidden checks", work.checks === null
           ? caption(work.diff === null ? "No evidence recorded. The truth is an imported label." : "They were not run.")
-          : checksOf(part[work.checks], part[item.criteria]))),
+          : checksOf(chunk[work.checks], chunk[item.criteria]))),
       element("div", {},
         actionsPanel(messages, work.diff !== null),
-        panel("The diff", work.diff === null ? none : observed("changes since the start", diffOf(part[work.diff] || "(none)")))),
+        panel("The diff", work.diff === null ? none : observed("changes since the start", diffOf(chunk[work.diff] || "(none)")))),
     ),
     panel("What each judge said", element("div", { className: "cards" },
-      verdicts.map((verdict) => verdictCard(verdict, item, part, row.judge !== "no_judge" && own(verdict))))),
+      verdicts.map((verdict) => verdictCard(verdict, item, chunk, row.judge !== "no_judge" && own(verdict))))),
   );
 }
 
 async function episodeOf(row) {
-  const [number, position] = row.place.split(".");
-  if (lastPart.number !== number) lastPart = { number, values: unpack(`part-${number}`) };
-  const part = await lastPart.values;
-  return workOf(row, part[position], part, row.checkpoint);
+  const [number, position] = row.location.split(".");
+  if (lastChunk.number !== number) lastChunk = { number, values: unpack(`chunk-${number}`) };
+  const chunk = await lastChunk.values;
+  return workOf(row, chunk[position], chunk, row.checkpoint);
 }

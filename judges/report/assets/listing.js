@@ -58,7 +58,7 @@ function showPage(page) {
   const rows = matches.slice(start, start + PAGE).map((at, offset) => {
     const row = rowAt(at);
     const cell = (name) => (["verdict", "truth", "result"].includes(name) ? badge([row[name]].flat()[0]) : row[name]);
-    const task = row.place ? button(row.task, () => openEpisode(start + offset)) : row.task;
+    const task = row.location ? button(row.task, () => openEpisode(start + offset)) : row.task;
     return element("tr", {}, element("td", {}, task), names.map((name) => element("td", { className: name }, cell(name))));
   });
   const head = element("tr", {}, ["task", ...names].map((name) => element("th", { scope: "col" }, titleOf(name))));
