@@ -13,7 +13,8 @@ from judges.deployment import working_tree
 from judges.episode.view import CheckpointView
 from judges.errors import UserError
 from judges.experiment.frozen import FrozenTask
-from judges.experiment.kinds import FREE_KINDS, describe, members_of, rebuild
+from judges.experiment.identity import describe, members_of, rebuild
+from judges.experiment.kinds import FREE_KINDS
 from judges.experiment.settings import Agent
 from judges.judge import Judge, Verdict, settings_of, with_members
 from judges.ledger.bodies import JudgeDescription, OpenBody
@@ -74,9 +75,6 @@ class Deployed:
             if given is None and (self.needs_workspace if needed == "workspace" else needed in sees):
                 raise UserError(f"{self.name}: needs a {needed}")
         briefs = self.briefs(goal, rubric, visible_check)
-        for settings in map(settings_of, with_members(self.judge)):
-            if settings.vet_brief:
-                settings.vet_brief(briefs[settings.rubric or self.agent.rubric])
 
         async def judge() -> Verdict:
             async with opened(None) as context:
