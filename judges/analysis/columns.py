@@ -60,7 +60,21 @@ def _factorize(column: pd.Series) -> tuple[Array, pd.Index]:
     return (codes, values) if used.all() else (np.append(used.cumsum() - 1, -1)[codes], values[used])
 
 
+def evidence_units(table: pd.DataFrame, task: Array) -> Array:
+    """Each row's independent unit: its task, joined with every task that shares a `cluster` with it."""
+    cluster, names = identifiers(table, "cluster", blanks=True)
+    rows = np.flatnonzero((names != "")[cluster])
+    if not len(rows):
+        return task
+    from scipy.sparse import coo_array, csgraph
+
+    tasks = int(task.max()) + 1
+    links = coo_array((np.ones(len(rows)), (task[rows], tasks + cluster[rows])), shape=(tasks + len(names),) * 2)
+    return combine(csgraph.connected_components(links, directed=False)[1][task])
+
+
 def judge_names(table: pd.DataFrame) -> Coded:
+    """The `judge` column, known to be within the limit."""
     judges = identifiers(table, "judge")
     if len(judges.names) > MAX_JUDGES:
         raise UserError(f"the table names {len(judges.names):,} judges; at most {MAX_JUDGES} can be compared")
@@ -88,7 +102,17 @@ def numbers(table: pd.DataFrame, name: str) -> Array:
         raise UserError(f"the column {name} must hold numbers or booleans: {error}") from error
 
 
+def probabilities(table: pd.DataFrame, name: str) -> Array:
+    """NaN where unknown, and throughout if the column holds anything but numbers from 0 to 1."""
+    if name in table and pd.api.types.infer_dtype(table[name]) in ("floating", "integer", "mixed-integer-float"):
+        values = numbers(table, name)
+        if not ((values < 0) | (values > 1)).any():
+            return values
+    return np.full(len(table), np.nan)
+
+
 def flags(table: pd.DataFrame, name: str) -> Array:
+    """False where unknown."""
     return np.asarray(numbers(table, name) > 0)
 
 
@@ -126,12 +150,15 @@ class Clusters:
         self.groups = Groups(per_code(self.codes, group), self.rows.size)
 
     def total(self, values: Array) -> Array:
+        """The sum within each cluster."""
         return np.bincount(self.codes, weights=values, minlength=len(self.groups.codes))
 
     def ratio(self, rows: Ratio) -> Ratio:
+        """Both sides summed within each cluster."""
         return Ratio(self.total(rows.top), self.total(rows.bottom))
 
     def sizes(self) -> dict[str, Array]:
+        """The columns `n` and `tasks`."""
         return {
             "n": self.rows_per_group,
             "tasks": np.bincount(self.groups.codes, minlength=self.groups.size),
@@ -139,6 +166,7 @@ class Clusters:
 
     @cached_property
     def rows_per_group(self) -> Array:
+        """The number of rows in each group."""
         return np.bincount(self.rows.codes, minlength=self.rows.size)
 
     def mean(self, values: Array) -> Array:
@@ -159,8 +187,8 @@ def slices(table: pd.DataFrame, by: Sequence[str]) -> Iterator[tuple[str, Array,
             # The values lie in runs, one run for each distinct cell.
             lengths = np.bincount(values.index.to_numpy(), minlength=len(names))
             rows = np.repeat(np.arange(len(table)), lengths[codes])
-            places = np.arange(len(rows)) + (lengths.cumsum()[codes] - lengths[codes].cumsum())[rows]
-            yield "tag" if column == "tags" else column, rows, Coded(value_codes[places], distinct.to_numpy())
+            positions = np.arange(len(rows)) + (lengths.cumsum()[codes] - lengths[codes].cumsum())[rows]
+            yield "tag" if column == "tags" else column, rows, Coded(value_codes[positions], distinct.to_numpy())
 
 
 def stack(tables: Sequence[pd.DataFrame], empty: pd.DataFrame) -> pd.DataFrame:

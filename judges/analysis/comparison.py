@@ -1,31 +1,49 @@
 """Every table, the recommendation and the provenance, from one call."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from judges.analysis import columns
-from judges.analysis.losses import outcome_losses, verdict_losses
+from judges.analysis.agreement import agreement_table
+from judges.analysis.changes import changes_between
+from judges.analysis.columns import Coded
+from judges.analysis.confidence import calibration_table, tradeoff_table
+from judges.analysis.contrasts import contrast_table
+from judges.analysis.deciding import Decider, deciders
 from judges.analysis.notebook import summary_html
 from judges.analysis.outcomes import Outcomes
 from judges.analysis.preferences import Preferences
-from judges.analysis.recommendation import Recommendation, decide, undecided
+from judges.analysis.recommendation import Recommendation
+from judges.analysis.runs import Compared, gather, run_labels, with_distinct_names
+from judges.analysis.selection import MIN_TASKS
+from judges.analysis.tuning import TUNED, with_variants, without_variants
 from judges.analysis.verdicts import Verdicts
 from judges.errors import UserError
 
 LISTED_TABLES = (
     *("confusion", "differences", "breakdowns", "criteria"),
     *("outcomes", "outcome_differences", "outcome_breakdowns", "losses", "flips"),
+    *("calibration", "tradeoffs", "agreement", "changes", "flipped", "run_differences"),
 )
+SCRIPTED = "Scripted models took part. Their figures test the machinery and are no evidence about judges."
+
+
+class Scenario(NamedTuple):
+    """The decision at one set of preferences."""
+
+    preferences: Preferences
+    recommendation: Recommendation
+    thresholds: dict[str, float]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """A table that does not apply has its columns and no rows.
+    """What `compare` found. A table that does not apply has its columns and no rows.
 
     A rate `x` comes with `x_low` and `x_high` (its 95% interval), and `x_count` and `x_of` (the counts behind it).
     """
@@ -41,24 +59,68 @@ class Comparison:
     outcome_breakdowns: pd.DataFrame
     losses: pd.DataFrame
     flips: pd.DataFrame
-    recommendation: Recommendation
+    calibration: pd.DataFrame
+    tradeoffs: pd.DataFrame
+    agreement: pd.DataFrame
+    changes: pd.DataFrame
+    flipped: pd.DataFrame
+    run_differences: pd.DataFrame
+    verdicts: pd.DataFrame
+    """The verdicts as they were scored: with the tuned variants' rows last, and with each judge's final name."""
+    episodes: pd.DataFrame
+    """The outcomes as they were scored."""
+    recommendations: tuple[Recommendation, ...]
+    """One for each agent whose work has judges of its own."""
+    thresholds: dict[str, float]
+    """For each judge that gives confidences, the threshold to deploy at these preferences."""
     preferences: Preferences
+    runs: tuple[str, ...]
+    """The runs' labels if there are several, the baseline first."""
+    unit_of_evidence: Literal["task", "cluster"]
+    """What the `tasks` columns count."""
     provenance: tuple[str, ...]
     notes: tuple[str, ...]
     """What a reader must know before trusting the figures."""
+    _deciders: tuple[Decider, ...]
+
+    @property
+    def recommendation(self) -> Recommendation:
+        """What to use. With several agents, this is for the first one's work."""
+        return self.recommendations[0]
+
+    def recommend(
+        self, preferences: Preferences | None = None, *, tuned: bool | Collection[str] = True
+    ) -> Recommendation:
+        """Decide again, without remaking the tables. `tuned` admits all tuned variants, none, or those named."""
+        return self._deciders[0].decide(preferences or self.preferences, tuned).recommendation
+
+    def grid(self, false_accept_costs: Iterable[float], base_rates: Iterable[float | None]) -> list[Scenario]:
+        """The decision at each cost and base rate, with the other preferences as they are."""
+        scenarios, base_rates = [], list(base_rates)
+        for cost in false_accept_costs:
+            for base_rate in base_rates:
+                preferences = replace(self.preferences, false_accept_cost=cost, base_rate=base_rate)
+                decision = self._deciders[0].decide(preferences)
+                scenarios.append(Scenario(preferences, decision.recommendation, decision.thresholds))
+        return scenarios
 
     def _repr_html_(self) -> str:
         table = self.outcomes if self.design == "loop" else self.judges
-        return summary_html(self.recommendation.reason, self.notes, table, self.design)
+        return summary_html([*(each.reason for each in self.recommendations), *self.notes], table, self.design)
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON: a rate is `{value, low, high, count, of}`, and what is unknown or unbounded is None."""
+        recommendations = [_fields(each) | {"reason": each.reason} for each in self.recommendations]
         return {
             "design": self.design,
             "judges": {row.pop("judge"): row for row in as_records(self.judges)},
-            "recommendation": {key: _plain(value) for key, value in asdict(self.recommendation).items()},
+            "recommendation": recommendations[0],
+            "recommendations": recommendations,
+            "thresholds": self.thresholds,
             **{name: as_records(getattr(self, name)) for name in LISTED_TABLES},
-            "preferences": {key: _plain(value) for key, value in asdict(self.preferences).items()},
+            "preferences": _fields(self.preferences),
+            "runs": list(self.runs),
+            "unit_of_evidence": self.unit_of_evidence,
             "provenance": list(self.provenance),
             "notes": list(self.notes),
         }
@@ -68,33 +130,41 @@ class Comparison:
 
 
 def compare(
-    verdicts: pd.DataFrame,
+    verdicts: Compared,
     *,
     criteria: pd.DataFrame | None = None,
     outcomes: pd.DataFrame | None = None,
     preferences: Preferences = Preferences(),  # noqa: B008 (frozen)
+    tuned: bool = True,
 ) -> Comparison:
-    """Compare judges on their verdicts or, given the `outcomes` of the loop design, on what became of the work."""
-    judged, nothing = Verdicts(verdicts), Verdicts(pd.DataFrame({"criterion": []}))
-    lines = nothing if criteria is None or criteria.empty else Verdicts(criteria)
-    episodes = Outcomes(pd.DataFrame() if outcomes is None else outcomes)
-    if len(episodes.table) and "paired" in judged.designs:
+    """Compare judges on their verdicts or, given the `outcomes` of the loop design, on what became of the work.
+
+    `verdicts` is a table or a run, or several of them in a list or by label. `tuned=False` adds no tuned variants.
+    """
+    inputs = gather(verdicts, criteria, outcomes)
+    inputs = with_distinct_names(inputs._replace(verdicts=without_variants(inputs.verdicts)))
+    given, episodes = Verdicts(inputs.verdicts), Outcomes(inputs.outcomes)
+    nothing = Verdicts(pd.DataFrame({"criterion": []}))
+    lines = nothing if inputs.criteria.empty else Verdicts(without_variants(inputs.criteria))
+    if len(episodes.table) and "paired" in given.designs:
         raise UserError("outcomes come from the loop design and cannot be pooled with verdicts from the paired design")
-    loop = len(episodes.table) > 0 or "loop" in judged.designs
-    if len(episodes.table):
-        decision = decide(outcome_losses(episodes, preferences))
-    elif loop:
-        decision = undecided("in the loop design judges are compared on outcomes, and there are none.")
-    elif len(judged.table):
-        decision = decide(verdict_losses(judged, preferences))
-    else:
-        decision = undecided("there are no verdicts.")
-    rates, slices = judged.rates(), judged.breakdowns()
-    sources = (columns.identifiers(table, "provenance", blanks=True).names for table in (judged.table, episodes.table))
-    provenance = tuple(sorted({name for names in sources for name in names} - {""}))
+    loop = len(episodes.table) > 0 or "loop" in given.designs
+    paired = nothing if loop else given
+    judged = with_variants(given, preferences) if tuned and not loop else given
+    each_agent = deciders(episodes if len(episodes.table) else judged)
+    decisions = [decider.decide(preferences) for decider in each_agent]
+    thresholds = {name: value for decision in decisions for name, value in decision.thresholds.items()}
+    losses, flips = zip(*(decision.tables() for decision in decisions), strict=True)
+    evidence = episodes if len(episodes.table) else paired
+    runs = run_labels(episodes.table if len(episodes.table) else given.table)
+    changes = changes_between(evidence, runs if len(evidence.table) else ())
+    slices, names = judged.breakdowns(), Coded(given.judge, given.judges)
+    sources = (columns.identifiers(table, "provenance", blanks=True).names for table in (given.table, episodes.table))
+    provenance = tuple(sorted({name for found in sources for name in found} - {""}))
+    clustered = given.unit.max(initial=-1) + 1 < len(given.task_names)
     return Comparison(
         design="loop" if loop else "paired",
-        judges=rates,
+        judges=_with_tuning(judged.rates(), set(given.judges), thresholds),
         confusion=judged.confusion(),
         differences=(nothing if loop else judged).differences(),
         breakdowns=columns.stack([slices, lines.breakdowns(["criterion"])], slices),
@@ -102,30 +172,53 @@ def compare(
         outcomes=episodes.rates(),
         outcome_differences=episodes.differences(),
         outcome_breakdowns=episodes.breakdowns(),
-        losses=decision.losses,
-        flips=decision.flips,
-        recommendation=decision.recommendation,
+        losses=columns.stack(losses, losses[0]),
+        flips=columns.stack(flips, flips[0]),
+        calibration=calibration_table(given.confidence, given.truth, names, given.unit),
+        tradeoffs=tradeoff_table(given.confidence, given.truth, names, given.verdict),
+        agreement=agreement_table(paired),
+        changes=changes.summary,
+        flipped=changes.flipped,
+        run_differences=contrast_table(evidence.table, runs if len(evidence.table) else ()),
+        verdicts=judged.table,
+        episodes=episodes.table,
+        recommendations=tuple(decision.recommendation for decision in decisions),
+        thresholds=thresholds,
         preferences=preferences,
+        runs=runs,
+        unit_of_evidence="cluster" if clustered else "task",
         provenance=provenance,
-        notes=tuple(_notes(judged, episodes, rates, provenance, loop)),
+        notes=tuple(_notes(given, episodes, provenance, loop)),
+        _deciders=tuple(each_agent),
     )
 
 
-def _notes(
-    judged: Verdicts, episodes: Outcomes, rates: pd.DataFrame, provenance: tuple[str, ...], loop: bool
-) -> Iterator[str]:
+def _with_tuning(rates: pd.DataFrame, untuned: set[str], thresholds: dict[str, float]) -> pd.DataFrame:
+    sources = ["" if name in untuned else name.removesuffix(TUNED) for name in rates["judge"]]
+    fitted = np.array([thresholds.get(source, np.nan) for source in sources])
+    return rates.assign(tuned_from=pd.Series(sources, dtype="str"), threshold=fitted)
+
+
+def _notes(judged: Verdicts, episodes: Outcomes, provenance: tuple[str, ...], loop: bool) -> Iterator[str]:
     if "scripted" in provenance:
-        yield "Scripted models took part. Their figures test the machinery and are no evidence about judges."
+        yield SCRIPTED
     for what, truth in (("verdicts", judged.truth), ("outcomes", episodes.truth)):
         if unknown := np.count_nonzero(truth == columns.UNKNOWN):
             yield f"The truth is unknown for {unknown:,} of {len(truth):,} {what}; error rates leave those out."
-    if edited := rates["edited"].sum():
+    if edited := np.count_nonzero(columns.flags(judged.table, "edited")):
         yield (
             f"In {edited:,} of the verdicts the judge edited the work. They are scored against the work as it was; "
             "accuracy_worst and accuracy_best bound the other reading."
         )
-    if 0 < (tasks := max(len(judged.task_names), episodes.task.max(initial=-1) + 1)) < 6:
-        yield f"No paired test can reach 5% with fewer than 6 tasks, and the table has {tasks}."
+    units = max(judged.unit.max(initial=-1), episodes.unit.max(initial=-1)) + 1
+    if units < len(judged.task_names):
+        yield (
+            f"The {len(judged.task_names):,} tasks are related, as the requests of one session are. "
+            f"Intervals and tests count each cluster once, and there are {units:,}."
+        )
+    if 0 < units < MIN_TASKS:
+        yield f"No paired test can reach 5% with fewer than {MIN_TASKS} tasks, and the table has {units}."
+    yield from _confidence_notes(judged)
     if loop:
         yield "In the loop design each judge saw different work, so rates per verdict describe it and compare nothing."
         return
@@ -141,7 +234,28 @@ def _notes(
         )
 
 
+def _confidence_notes(judged: Verdicts) -> Iterator[str]:
+    stated = ~np.isnan(judged.confidence)
+    if "confidence" in judged.table and not stated.any():
+        cells = judged.table["confidence"][judged.verdict <= columns.REJECT]
+        if (cells.notna() & (cells != "")).any():
+            yield "The confidence column is not used, since not every value is a probability such as 0.85 or 85%."
+    judges, sizes = judged.judge[stated], len(judged.judges)
+    doubts = np.bincount(judges, judged.confidence[stated] < 0.5, sizes)
+    rejects = np.bincount(judges, judged.verdict[stated] == columns.REJECT, sizes)
+    for name in sorted(judged.judges[(doubts == 0) & (rejects >= MIN_TASKS)]):
+        yield (
+            f"{name} rejects work, yet never gives a confidence below 50%. "
+            "A confidence is read as the probability that the work is done, and not that the verdict is right."
+        )
+
+
+def _fields(record: Recommendation | Preferences) -> dict[str, Any]:
+    return {key: _plain(value) for key, value in asdict(record).items()}
+
+
 def as_records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows as JSON, with each figure's interval and counts gathered under its name."""
     values = {str(name): [_plain(value) for value in table[name].tolist()] for name in table.columns}
     fields: dict[str, list[Any]] = dict(values)
     for name in values:

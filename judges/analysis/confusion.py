@@ -3,7 +3,7 @@
 import numpy as np
 
 from judges.analysis.columns import ABSTAIN, ACCEPT, DONE, ERROR, NOT_DONE, REJECT, UNKNOWN, Clusters
-from judges.analysis.intervals import Array, Groups, Ratio, Term, agreement, divide, estimate, rate_columns
+from judges.analysis.intervals import Array, Groups, Ratio, Term, delta_method, divide, estimate, rate_columns
 
 
 def tally(clusters: Clusters, truth: Array, verdict: Array) -> Array:
@@ -34,6 +34,7 @@ def error_columns(counts: Array, groups: Groups) -> dict[str, Array]:
 
 
 def summary_columns(counts: Array, groups: Groups) -> dict[str, Array]:
+    """The further rates and the one-number summaries that only a whole judge gets."""
     done, not_done = counts[:, DONE], counts[:, NOT_DONE]
     known, every = done + not_done, counts.sum(axis=1)
     rates = {
@@ -48,8 +49,8 @@ def summary_columns(counts: Array, groups: Groups) -> dict[str, Array]:
     return {
         **{key: column for name, ratio in rates.items() for key, column in rate_columns(name, ratio, groups).items()},
         **estimate([Term(recall, 0.5) for recall in recalls], groups).columns("balanced_accuracy"),
-        **agreement(_mcc, answers, groups).columns("mcc"),
-        **agreement(_kappa, answers, groups).columns("kappa"),
+        **delta_method(_mcc, answers, groups).columns("mcc"),
+        **delta_method(_kappa, answers, groups).columns("kappa"),
     }
 
 

@@ -1,76 +1,171 @@
 """What each arm is expected to cost the user, for either design."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from judges.analysis import columns
 from judges.analysis.columns import ACCEPT, DONE, NOT_DONE, REJECT, UNKNOWN
-from judges.analysis.intervals import Array, Estimate, Ratio, Term, divide, estimate
+from judges.analysis.intervals import Array, Estimate, Groups, Ratio, Term, divide, estimate
 from judges.analysis.outcomes import Outcomes
 from judges.analysis.pairing import Measure, Pairing
 from judges.analysis.preferences import Preferences
 from judges.analysis.verdicts import Verdicts
 
 PRICES = ("false_accept_cost", "false_reject_cost", "money_weight")
+CONTROLS = ("no_judge", "blind_retry", "oracle")
+MAX_BATCH = 200_000
+"""Task sums that are estimated in one call."""
 
 
-class Part(NamedTuple):
+class Option(NamedTuple):
+    """An arm, as something that the user may choose. Spending is a mean, and NaN if any of it is unknown."""
+
+    name: str
+    judge: str
+    """The name without `[tuned]`."""
+    budget: int | None
+    answered: float
+    """The share of its decisions that were its own."""
+    cost: float
+    tokens: float
+    control: str = ""
+    """Which of the loop design's controls it is, if any."""
+
+
+@dataclass(frozen=True)
+class Charge:
     """A share of the user's work, and how often it incurs the preference named by `price`."""
 
     price: str
     share: float
-    measure: Measure
+    pairing: Pairing
+    rows: Ratio
+    share_slope: int = 0
+    """How the share moves with the base rate."""
+
+    @cached_property
+    def measure(self) -> Measure:
+        """Made on first use, since a price of 0 needs none."""
+        return Measure(self.pairing, self.rows)
 
 
 @dataclass(frozen=True)
 class Losses:
-    arms: pd.DataFrame
-    """judge, budget, `answered` (the share of its decisions that were its own) and `ceiling_only` (the oracle)."""
-    parts: list[Part]
-    capped: list[Part]
+    """Each arm's loss, task by task."""
+
+    options: list[Option]
+    charges: list[Charge]
+    capped: list[Charge]
     """The parts of the rate that a ceiling on false accepts applies to."""
     base_rate: float
     preferences: Preferences
+    base_rate_influence: Array | None = None
+    """Where the shares rest on the sample's base rate, how far each task moves it."""
 
-    def terms(self, arm: int, other: int | None = None) -> list[Term]:
-        """The arm's loss, or its excess over the other's."""
-        return [
-            Term(measure.of(arm) if other is None else measure.gap(arm, other), weight, price != "money_weight")
-            for price, share, measure in self.parts
-            if (weight := share * getattr(self.preferences, price)) > 0
-        ]
+    @cached_property
+    def counted(self) -> list[tuple[Charge, float]]:
+        """The charges that cost anything, with their weights."""
+        weighted = ((charge, charge.share * getattr(self.preferences, charge.price)) for charge in self.charges)
+        return [(charge, weight) for charge, weight in weighted if weight > 0]
 
-    def false_accepts(self, arm: int) -> Estimate:
-        return estimate([Term(part.measure.of(arm), part.share) for part in self.capped])
+    @property
+    def tasks(self) -> int:
+        """In the whole table."""
+        return self.charges[0].pairing.tasks
+
+    def of(self, arms: Sequence[int]) -> Estimate:
+        """Each arm's loss on its own items."""
+        return self._estimate(len(arms), lambda charge, entry: charge.measure.of(arms[entry]), paired=False)
+
+    def gaps(self, pairs: Sequence[tuple[int, int]]) -> Estimate:
+        """For each pair, the first's loss less the second's, on the items that both saw."""
+        return self._estimate(len(pairs), lambda charge, entry: charge.measure.gap(*pairs[entry]), paired=True)
+
+    def savings(self, arms: Sequence[int]) -> Estimate:
+        """In the paired design, the loss of accepting everything at no cost, less each arm's."""
+
+        def saved(charge: Charge, entry: int) -> Ratio:
+            top, bottom = charge.measure.of(arms[entry])
+            return Ratio(bottom * (charge.price == "false_accept_cost") - top, bottom)
+
+        return self._estimate(len(arms), saved, paired=True)
+
+    def shared_tasks(self, first: int, second: int) -> int:
+        """The tasks that a gap between these arms rests on."""
+        return int(np.count_nonzero(sum(charge.measure.gap(first, second).bottom for charge, _ in self.counted)))
+
+    def fingerprint(self, arm: int) -> tuple[object, ...]:
+        """Equal for arms that lost the same on every task."""
+        measures = [charge.measure for charge, _ in self.counted]
+        return tuple((measure.denominators[arm], measure.of(arm).top.tobytes()) for measure in measures)
+
+    def false_accepts(self, arms: Sequence[int]) -> Estimate:
+        """The rate that the ceiling applies to."""
+        terms = [Term(_joined([charge.measure.of(arm) for arm in arms]), charge.share) for charge in self.capped]
+        return estimate(terms, self._groups(len(arms)))
 
     def quantity(self, arm: int, price: str) -> float:
         """How much of what `price` charges for the arm incurs on an average piece of work."""
-        ratios = [(part.share, part.measure.of(arm)) for part in self.parts if part.price == price]
+        ratios = [(each.share, each.measure.of(arm)) for each in self.charges if each.price == price and each.share]
         return float(sum(share * divide(top.sum(), bottom.sum()) for share, (top, bottom) in ratios))
 
+    def _groups(self, entries: int) -> Groups:
+        return Groups(np.repeat(np.arange(entries), self.tasks), entries)
 
-def verdict_losses(verdicts: Verdicts, preferences: Preferences) -> Losses:
-    pairing = verdicts.pairing
-    done, broken = verdicts.truth == DONE, verdicts.truth == NOT_DONE
-    shipped = verdicts.verdict == ACCEPT if preferences.fallback == "reject" else verdicts.verdict != REJECT
-    base_rate = preferences.base_rate or float(divide(done.sum(), done.sum() + broken.sum()))
-    false_accepts = Measure(pairing, Ratio(shipped & broken, broken))
-    cost = columns.numbers(verdicts.table, "cost")
-    parts = [
-        Part("false_accept_cost", 1 - base_rate, false_accepts),
-        Part("false_reject_cost", base_rate, Measure(pairing, Ratio(~shipped & done, done))),
-        *_money(pairing, verdicts.judge, cost, _strata(verdicts.truth, preferences)),
+    def _estimate(self, entries: int, ratio: Callable[[Charge, int], Ratio], *, paired: bool) -> Estimate:
+        step, found = max(1, MAX_BATCH // self.tasks), []
+        for start in range(0, entries, step):
+            batch = range(start, min(start + step, entries))
+            groups, terms, slope = self._groups(len(batch)), [], np.zeros(len(batch))
+            for charge, weight in self.counted:
+                sums = _joined([ratio(charge, entry) for entry in batch])
+                terms.append(Term(sums, weight, charge.price != "money_weight"))
+                price = getattr(self.preferences, charge.price)
+                slope += charge.share_slope * price * divide(groups.total(sums.top), groups.total(sums.bottom))
+            influence = 0.0 if self.base_rate_influence is None else np.outer(slope, self.base_rate_influence).ravel()
+            found.append(estimate(terms, groups, paired=paired, influence=influence))
+        figures = np.concatenate([(each.value, each.centre, each.error, each.freedom) for each in found], axis=1)
+        return Estimate(figures[0], figures[1], figures[2], figures[3], found[0].limits)
+
+
+def verdict_losses(judged: Verdicts, preferences: Preferences, verdict: Array | None = None) -> Losses:
+    """The losses of the paired design. `verdict` stands in for the table's own, after tuning."""
+    verdict, pairing = judged.verdict if verdict is None else verdict, judged.pairing
+    done, broken = judged.truth == DONE, judged.truth == NOT_DONE
+    shipped = verdict == ACCEPT if preferences.fallback == "reject" else verdict != REJECT
+    source, sources = columns.identifiers(judged.table, "tuned_from", blanks=True)
+    # A variant's rows are copies, and would weigh its judge's items twice.
+    known = (done | broken) & (sources == "")[source]
+    base_rate = preferences.base_rate or float(divide((done & known).sum(), known.sum()))
+    influence = (
+        None if preferences.base_rate else divide(np.bincount(judged.unit, known * (done - base_rate)), known.sum())
+    )
+    false_accepts = Ratio(shipped & broken, broken)
+    cost = columns.numbers(judged.table, "cost")
+    charges = [
+        Charge("false_accept_cost", 1 - base_rate, pairing, false_accepts, -1),
+        Charge("false_reject_cost", base_rate, pairing, Ratio(~shipped & done, done), 1),
+        *_money(pairing, judged.judge, cost, _strata(judged.truth, preferences)),
     ]
-    answered = _arm_means(verdicts.judge, verdicts.verdict <= REJECT)
-    arms = pd.DataFrame({"judge": verdicts.judges, "budget": None, "answered": answered, "ceiling_only": False})
-    return Losses(arms, parts, [Part("false_accept_cost", 1.0, false_accepts)], base_rate, preferences)
+    untuned = sources[columns.per_code(judged.judge, source)]
+    means = _arm_means(judged.judge, verdict <= REJECT, cost, columns.numbers(judged.table, "tokens"))
+    options = [
+        Option(name, judge or name, None, answered, dollars, tokens)
+        for name, judge, answered, dollars, tokens in zip(judged.judges, untuned, *means, strict=True)
+    ]
+    capped = [Charge("false_accept_cost", 1.0, pairing, false_accepts)]
+    return Losses(options, charges, capped, base_rate, preferences, influence)
 
 
 def outcome_losses(outcomes: Outcomes, preferences: Preferences) -> Losses:
-    """Broken work that ships costs both prices: it does harm, and the user still has no good work."""
+    """The losses of the loop design.
+
+    Broken work that ships costs both prices: it does harm, and the user still has no good work.
+    """
     pairing, known = outcomes.pairing, outcomes.truth != UNKNOWN
     shipped = outcomes.accepted | outcomes.unanswered & (preferences.fallback == "accept")
     events = {
@@ -78,19 +173,31 @@ def outcome_losses(outcomes: Outcomes, preferences: Preferences) -> Losses:
         "false_reject_cost": ~(shipped & (outcomes.truth == DONE)) & ~outcomes.impossible,
     }
     strata = _strata(outcomes.first_truth, preferences)
-    parts = [
-        Part(price, share, Measure(pairing, Ratio(event & known & rows, known & rows)))
+    errors = [
+        Charge(price, share, pairing, Ratio(event & known & rows, known & rows))
         for price, event in events.items()
         for share, rows in strata
     ]
-    cost = columns.numbers(outcomes.table, "agent_cost") + columns.numbers(outcomes.table, "judge_cost")
-    arms = outcomes.arms[["judge", "budget"]].assign(
-        answered=_arm_means(outcomes.arm, ~outcomes.unanswered), ceiling_only=outcomes.arms["judge"] == "oracle"
+    cost, tokens = (
+        columns.numbers(outcomes.table, f"agent_{name}") + columns.numbers(outcomes.table, f"judge_{name}")
+        for name in ("cost", "tokens")
     )
+    means = _arm_means(outcomes.arm, ~outcomes.unanswered, cost, tokens)
+    arms = zip(outcomes.arms["judge"].tolist(), outcomes.arms["budget"].tolist(), *means, strict=True)
+    options = [
+        Option(name, name, budget, answered, dollars, used, _control(name))
+        for name, budget, answered, dollars, used in arms
+    ]
     first = outcomes.first_truth
     base_rate = preferences.base_rate or float(divide((first == DONE).sum(), (first != UNKNOWN).sum()))
     money = _money(pairing, outcomes.arm, cost, strata)
-    return Losses(arms, parts + money, parts[: len(strata)], base_rate, preferences)
+    return Losses(options, errors + money, errors[: len(strata)], base_rate, preferences)
+
+
+def _control(name: str) -> str:
+    """A control is listed once for each agent and run, with their labels in brackets."""
+    bare = name.partition("[")[0]
+    return bare if bare in CONTROLS else ""
 
 
 def _strata(truth: Array, preferences: Preferences) -> list[tuple[float, Array]]:
@@ -100,13 +207,18 @@ def _strata(truth: Array, preferences: Preferences) -> list[tuple[float, Array]]
     return [(preferences.base_rate, truth == DONE), (1 - preferences.base_rate, truth == NOT_DONE)]
 
 
-def _money(pairing: Pairing, arm: Array, cost: Array, strata: list[tuple[float, Array]]) -> list[Part]:
-    priced = ~np.isnan(_arm_means(arm, cost))[arm]
+def _money(pairing: Pairing, arm: Array, cost: Array, strata: list[tuple[float, Array]]) -> list[Charge]:
+    priced = ~np.isnan(np.bincount(arm, weights=cost))[arm]
     return [
-        Part("money_weight", share, Measure(pairing, Ratio(np.where(rows & priced, cost, 0), rows & priced)))
+        Charge("money_weight", share, pairing, Ratio(np.where(rows & priced, cost, 0), rows & priced))
         for share, rows in strata
     ]
 
 
-def _arm_means(arm: Array, values: Array) -> Array:
-    return divide(np.bincount(arm, weights=values), np.bincount(arm))
+def _arm_means(arm: Array, *quantities: Array) -> list[list[float]]:
+    rows = np.bincount(arm)
+    return [divide(np.bincount(arm, weights=values), rows).tolist() for values in quantities]
+
+
+def _joined(ratios: Sequence[Ratio]) -> Ratio:
+    return Ratio(np.concatenate([each.top for each in ratios]), np.concatenate([each.bottom for each in ratios]))

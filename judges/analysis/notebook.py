@@ -11,13 +11,13 @@ SHOWN = {
 }
 
 
-def summary_html(reason: str, notes: Iterable[str], table: pd.DataFrame, design: str) -> str:
+def summary_html(texts: Iterable[str], table: pd.DataFrame, design: str) -> str:
     """No script and no colours of its own, so that it suits any theme."""
     shown = table[[column for column in ("judge", "budget") if column in table]].copy()
     for rate in (rate for rate in SHOWN[design] if rate in table):
         parts = table[[rate, f"{rate}_low", f"{rate}_high", f"{rate}_count", f"{rate}_of"]].itertuples(index=False)
         shown[rate.replace("_", " ")] = [_rate(*each) for each in parts]
-    return paragraphs([reason, *notes], shown.to_html(index=False, border=0))
+    return paragraphs(texts, shown.to_html(index=False, border=0))
 
 
 def paragraphs(texts: Iterable[str], after: str = "") -> str:

@@ -25,7 +25,7 @@ class Outcomes:
 
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table = columns.require(table, "outcomes", ("task", "judge", "budget", "accepted", "truth"))
-        self.task = columns.identifiers(table, "task").codes
+        self.unit = columns.evidence_units(table, columns.identifiers(table, "task").codes)
         judge, names = columns.judge_names(table)
         budget = columns.numbers(table, "budget")
         if not (budget >= 0).all():
@@ -47,10 +47,17 @@ class Outcomes:
         self.unanswered = np.isin(self.ending, [ENDINGS.index(ending) for ending in UNANSWERED])
 
     @cached_property
+    def item(self) -> Array:
+        """One code for each thing that arms are paired on."""
+        return columns.key(self.table, ("task", "item", "repeat"))
+
+    @cached_property
     def pairing(self) -> Pairing:
-        return Pairing(self.arm, columns.key(self.table, ("task", "item", "repeat")), self.task)
+        """The arms' episodes, matched by item."""
+        return Pairing(self.arm, self.item, self.unit)
 
     def measures(self) -> dict[str, Ratio]:
+        """For each rate, the rows that count and the rows among which they count."""
         done, broken, known = self.truth == DONE, self.truth == NOT_DONE, self.truth != UNKNOWN
         began_done = known & (self.first_truth == DONE)
         began_broken = known & (self.first_truth == NOT_DONE) & ~self.impossible
@@ -67,9 +74,12 @@ class Outcomes:
         }
 
     def rates(self) -> pd.DataFrame:
+        """See `outcome_rates`."""
         return self._grouped(np.arange(len(self.arm)), self.arm).sort_values(["judge", "budget"], ignore_index=True)
 
     def breakdowns(self, by: Sequence[str] = BREAKDOWNS) -> pd.DataFrame:
+        """See `outcome_breakdowns`."""
+
         def part(name: str, rows: Array, values: Coded) -> pd.DataFrame:
             group = columns.combine(values.codes, self.arm[rows])
             table = self._grouped(rows, group)
@@ -82,6 +92,7 @@ class Outcomes:
         return columns.stack(parts, part("", nothing, Coded(nothing, nothing)))
 
     def differences(self) -> pd.DataFrame:
+        """See `outcome_differences`."""
         judges, budgets = self.arms["judge"].to_numpy(), self.arms["budget"].to_numpy()
         # Having no judge uses no budget, so if it is listed once it is set against every budget.
         everywhere = (judges == "no_judge") & (np.count_nonzero(judges == "no_judge") == 1)
@@ -94,7 +105,7 @@ class Outcomes:
         return table.assign(first=judges[first], second=judges[second])
 
     def _grouped(self, rows: Array, group: Array) -> pd.DataFrame:
-        clusters = Clusters(group, self.task[rows])
+        clusters = Clusters(group, self.unit[rows])
         arms = self.arms.iloc[columns.per_code(group, self.arm[rows])]
         figures = {name: arms[name].to_numpy() for name in arms.columns} | clusters.sizes()
         figures["unknown"] = clusters.rows.total(self.truth[rows] == UNKNOWN).astype(int)

@@ -1,6 +1,7 @@
 """Differences between arms (judges, or judges at a budget) on the items that both saw."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,7 @@ class Pairing:
         self.tasks = int(task.max(initial=-1)) + 1
         self.task_of_item = per_code(item, task)
         self.cell = combine(arm, item)
+        self.size = int(self.cell.max(initial=-1)) + 1
         arm_of_cell, item_of_cell = per_code(self.cell, arm), per_code(self.cell, item)
         order = np.argsort(arm_of_cell * len(self.task_of_item) + item_of_cell, kind="stable")
         ends = np.cumsum(np.bincount(arm_of_cell, minlength=self.arms))
@@ -69,11 +71,26 @@ class Measure:
         means = top / np.maximum(bottom, 1)
         self.means = [means[cells] for cells in pairing.cells]
         self.counts = [bottom[cells] for cells in pairing.cells]
+        self._sums: dict[int, Ratio] = {}
+
+    @cached_property
+    def denominators(self) -> list[int]:
+        """Equal for arms in which the same items count equally often."""
+        seen: dict[tuple[int, bytes], int] = {}
+        arms = zip(self.pairing.layouts, self.counts, strict=True)
+        return [seen.setdefault((layout, counts.tobytes()), len(seen)) for layout, counts in arms]
 
     def of(self, arm: int) -> Ratio:
-        return self._by_task(self.pairing.tasks_of[arm], self.means[arm] * self.counts[arm], self.counts[arm])
+        """The arm's sums for each task."""
+        if arm not in self._sums:
+            counts = self.counts[arm]
+            self._sums[arm] = self._by_task(self.pairing.tasks_of[arm], self.means[arm] * counts, counts)
+        return self._sums[arm]
 
     def gap(self, first: int, second: int) -> Ratio:
+        """First minus second for each task, on the items that both saw."""
+        if self.denominators[first] == self.denominators[second]:
+            return Ratio(self.of(first).top - self.of(second).top, self.of(first).bottom)
         return self._by_task(*self._item_gaps(first, second, self.pairing.shared(first, second)))
 
     def _item_gaps(self, first: int, second: int, shared: Shared) -> tuple[Array, Array, Array]:
@@ -87,6 +104,7 @@ class Measure:
         return Ratio(*(np.bincount(tasks, weights=values, minlength=self.pairing.tasks) for values in (top, bottom)))
 
     def difference(self, first: int, second: int, shared: Shared) -> tuple[float, ...]:
+        """The figures of `DIFFERENCE_COLUMNS`, from `n` on."""
         tasks, gaps, weights = self._item_gaps(first, second, shared)
         ratio = self._by_task(tasks, gaps, weights)
         result = estimate([Term(ratio)], paired=True)

@@ -9,9 +9,11 @@ import pandas as pd
 
 from judges.analysis import columns
 from judges.analysis.columns import ACCEPT, DONE, NOT_DONE, REJECT, TRUTHS, UNKNOWN, VERDICTS, Clusters, Coded
+from judges.analysis.confidence import confidence_columns
 from judges.analysis.confusion import error_columns, summary_columns, tally
 from judges.analysis.intervals import Array, Ratio, divide, rate_columns
 from judges.analysis.pairing import Pairing, difference_table
+from judges.analysis.runs import run_labels
 from judges.errors import UserError
 
 BREAKDOWNS = ("tags", "kind", "shows_in", "split")
@@ -25,9 +27,11 @@ class Verdicts:
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table = columns.require(table, "verdicts", ("task", "judge", "verdict", "truth"))
         self.task, self.task_names = columns.identifiers(table, "task")
+        self.unit = columns.evidence_units(table, self.task)
         self.judge, self.judges = columns.judge_names(table)
         self.verdict = columns.choices(table, "verdict", VERDICTS)
         self.truth = columns.choices(table, "truth", TRUTHS, blank="unknown")
+        self.confidence = np.where(self.verdict <= REJECT, columns.probabilities(table, "confidence"), np.nan)
         self.designs = set(columns.identifiers(table, "design", blanks=True).names) - {""}
         if self.designs - set(DESIGNS):
             columns.choices(table, "design", DESIGNS, blank="paired")
@@ -35,16 +39,28 @@ class Verdicts:
             raise UserError("the table mixes the paired and loop designs, which cannot be pooled; compare each alone")
 
     @cached_property
-    def pairing(self) -> Pairing:
+    def task_ranks(self) -> Array:
+        """Each task's position in the order of their names."""
+        return np.argsort(np.argsort(self.task_names))
+
+    @cached_property
+    def item(self) -> Array:
+        """One code for each thing that judges are paired on."""
         if "loop" in self.designs:
             raise UserError("verdicts from the loop design concern different work and cannot be paired")
         item = item_codes(self.table)
         if conflict := conflicting_truths(self.table, item):
             raise UserError(conflict)
         # Without an item column, this pools a task's rows that have the same truth.
-        return Pairing(self.judge, columns.combine(item, self.truth), self.task)
+        return columns.combine(item, self.truth)
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        """The judges' verdicts, matched by item."""
+        return Pairing(self.judge, self.item, self.unit)
 
     def measures(self) -> dict[str, Ratio]:
+        """For each compared rate, the rows that count and the rows among which they count."""
         done, not_done = self.truth == DONE, self.truth == NOT_DONE
         return {
             "accuracy": Ratio(self.right(self.truth), done | not_done),
@@ -53,10 +69,12 @@ class Verdicts:
         }
 
     def right(self, truth: Array) -> Array:
+        """Which verdicts agree with this truth."""
         return np.asarray((truth == DONE) & (self.verdict == ACCEPT) | (truth == NOT_DONE) & (self.verdict == REJECT))
 
     def rates(self) -> pd.DataFrame:
-        clusters = Clusters(self.judge, self.task)
+        """See `judge_rates`."""
+        clusters = Clusters(self.judge, self.unit)
         counts = tally(clusters, self.truth, self.verdict)
         errors = error_columns(counts, clusters.groups)
         spending = {
@@ -70,22 +88,27 @@ class Verdicts:
             | summary_columns(counts, clusters.groups)
             | self._edit_bounds(clusters, errors["accuracy_of"])
             | self._flips()
+            | confidence_columns(self.confidence, self.truth, self.judge, self.unit)
             | spending
             | {name: self._listed(name) for name in ("model", "context", "provenance")}
         )
         return table.sort_values(["accuracy", "judge"], ascending=[False, True], ignore_index=True)
 
     def confusion(self) -> pd.DataFrame:
+        """A row for each judge and truth, with the count of each verdict."""
         cells = np.bincount(self.judge * 12 + self.truth * 4 + self.verdict, minlength=len(self.judges) * 12)
         index = pd.MultiIndex.from_product([list(self.judges), TRUTHS], names=["judge", "truth"])
         return pd.DataFrame(cells.reshape(-1, 4), index=index, columns=VERDICTS).reset_index()
 
     def differences(self) -> pd.DataFrame:
+        """See `differences`."""
         by_name = np.argsort(self.judges).tolist()
         table = difference_table(self.pairing, self.measures(), combinations(by_name, 2))
         return table.assign(first=self.judges[table["first"]], second=self.judges[table["second"]])
 
     def breakdowns(self, by: Sequence[str] = BREAKDOWNS) -> pd.DataFrame:
+        """See `breakdowns`."""
+
         def part(name: str, rows: Array, values: Coded) -> pd.DataFrame:
             table = self.grouped(rows, group=values).sort_values(["group", "judge"])
             table.insert(0, "by", name)
@@ -96,6 +119,7 @@ class Verdicts:
         return columns.stack(parts, part("", nothing, Coded(nothing, self.judges)))
 
     def criteria(self) -> pd.DataFrame:
+        """See `criterion_rates`."""
         criterion = columns.identifiers(columns.require(self.table, "criteria", ("criterion",)), "criterion")
         table = self.grouped(np.arange(len(self.task)), task=Coded(self.task, self.task_names), criterion=criterion)
         return table.sort_values(["accuracy", "task", "criterion", "judge"], ignore_index=True)
@@ -104,7 +128,7 @@ class Verdicts:
         """The error rates of these rows, for each judge and combination of the keys."""
         keys["judge"] = Coded(self.judge[rows], self.judges)
         group = columns.combine(*(key.codes for key in keys.values()))
-        clusters = Clusters(group, self.task[rows])
+        clusters = Clusters(group, self.unit[rows])
         counts = tally(clusters, self.truth[rows], self.verdict[rows])
         labels = {name: key.names[columns.per_code(group, key.codes)] for name, key in keys.items()}
         return pd.DataFrame(labels | clusters.sizes() | error_columns(counts, clusters.groups))
@@ -131,10 +155,11 @@ class Verdicts:
         rows, work = np.zeros((2, 0), np.intp)
         # Rounds of one episode share an item but not their work.
         if name in self.table and (name == "work" or "loop" not in self.designs):
-            work = columns.combine(columns.key(self.table, ("task", name, "criterion")), self.judge, self.truth)
+            keys = ("task", name, "criterion", "work_digest")
+            work = columns.combine(columns.key(self.table, keys), self.judge, self.truth)
             named = self.table[name].notna() & (self.table[name] != "")
             rows = np.flatnonzero(named & (np.bincount(work)[work] > 1))
-        judge, task, work = self.judge[rows], self.task[rows], columns.combine(work[rows])
+        judge, task, work = self.judge[rows], self.unit[rows], columns.combine(work[rows])
         cells = work * 4 + self.verdict[rows]
         counts = np.bincount(cells, minlength=4 * (work.max(initial=-1) + 1)).reshape(-1, 4)
         times = counts.sum(axis=1)
@@ -153,12 +178,18 @@ class Verdicts:
 
 
 def item_codes(table: pd.DataFrame) -> Array:
-    """One code for each thing that judges are paired on."""
+    """One code for each thing that judges are paired on. Between runs, names do not tell whether work is the same."""
+    if "work_digest" in table and run_labels(table):
+        digest, digests = columns.identifiers(table, "work_digest", blanks=True)
+        named = columns.key(table, ("task", "item", "repeat")) * (digests == "")[digest]
+        return columns.combine(columns.key(table, ("task", "round", "criterion")), digest, named)
     return columns.key(table, ITEM_KEYS)
 
 
 def conflicting_truths(table: pd.DataFrame, item: Array) -> str | None:
-    """Name the first two rows, by their index labels, that give one item different truths."""
+    """Name the first two rows, by their index labels, that give one item different truths in one run."""
+    if run_labels(table):
+        item = columns.combine(item, columns.key(table, ("run", "item", "repeat")))
     truth = columns.choices(table, "truth", TRUTHS, blank="unknown")
     mixed = (np.bincount(item, truth == DONE) > 0) & (np.bincount(item, truth == NOT_DONE) > 0)
     if mixed.any() and "item" not in table:

@@ -54,14 +54,17 @@ class Header:
         return [renamed.get(name, name) for name in folded]
 
     def missing(self, cells: Iterable[str]) -> list[str]:
+        """The titles that this row lacks."""
         names = self.names(cells)
         wanted = dict.fromkeys([*self.required, *(ours for ours, theirs in self.mapping.items() if theirs)])
         return [self.mapping.get(name) or name for name in wanted if name not in names]
 
     def find(self, rows: Sequence[Sequence[str]]) -> int | None:
+        """The position of the first row that lacks none."""
         return next((number for number, row in enumerate(rows) if not self.missing(row)), None)
 
     def refusal(self, rows: Iterable[Sequence[str]]) -> UserError:
+        """The error for when no row is a header. It describes the closest."""
         filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
         if not any(filled):
             return UserError("the table is empty")
@@ -84,7 +87,8 @@ def read_sheet(
     """Read CSV, TSV, JSON Lines, xlsx or Parquet as stripped text, indexed by the row number that the user sees.
 
     `columns` maps our name for a column to the file's, or to '' to leave it out. A blank cell is ''.
-    In the `categorical` columns, later work is done once for each distinct cell.
+    In the `categorical` columns, later work is done once for each distinct cell. `attrs["titles"]` holds the
+    file's own title for each column.
     """
     path, header = Path(path), Header(required, columns or {})
     try:
@@ -144,6 +148,7 @@ def _tidy(cells: pd.DataFrame, header: Header, categorical: Container[str]) -> p
             kept[name] = kept[name].cat.remove_unused_categories()
     if kept.empty:
         raise UserError("the table has a header and no rows")
+    kept.attrs["titles"] = dict(zip(header.names(titles), titles, strict=True))
     return kept
 
 
@@ -303,10 +308,21 @@ def _json_records(path: Path) -> Iterator[tuple[int, Any]]:
                 elif not line.isspace():
                     yield number, decode(line)
         except json.JSONDecodeError as error:
+            if _is_one_document(path):
+                raise UserError(
+                    "this is one JSON object, and no table; give an array of rows, or one row a line"
+                ) from error
             line_number = number + error.doc.rstrip().count("\n", 0, error.pos)
             raise UserError(f"line {line_number} is not valid JSON ({error.msg}); write one object a line") from error
         except RecursionError as error:
             raise UserError(f"line {number} is nested too deeply") from error
+
+
+def _is_one_document(path: Path) -> bool:
+    try:
+        return isinstance(json.loads(path.read_text("utf-8-sig"), parse_int=str), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _text(value: Any) -> str:

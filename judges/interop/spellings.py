@@ -51,6 +51,7 @@ def truths(column: pd.Series, path: Path | str) -> pd.Series:
 
 
 def flags(column: pd.Series, path: Path | str) -> pd.Series:
+    """A blank is false."""
     return labels(column, path, WORDS["flag"]) == "true"
 
 
@@ -63,6 +64,7 @@ def word(cell: str) -> str:
 
 
 def labels(column: pd.Series, path: Path | str, words: Mapping[str, tuple[str, ...]]) -> pd.Series:
+    """Each cell as the key of `words` that it is a spelling of."""
     meanings = {spelling: number for number, spellings in enumerate(words.values()) for spelling in spellings}
     distinct = column.astype("category").cat
     codes, cells = distinct.codes.to_numpy(), distinct.categories
@@ -91,6 +93,24 @@ def amounts(column: pd.Series, path: Path | str, *, whole: bool = False) -> pd.S
     if (invalid := digits.notna() & ~digits.str.fullmatch(valid)).any():
         raise _refusal(column, path, invalid, "write a number from 0 up, with one decimal mark throughout the column")
     return digits.str.replace(other, "").str.replace(mark, ".").astype("float64[pyarrow]").astype(float)
+
+
+def probabilities(column: pd.Series, *, percent: bool = False) -> pd.Series:
+    """`0.85`, `0,85` and `85%` as 0.85, and NaN where blank. A column with anything else is returned as it is.
+
+    `percent` says that a number above 1 with no sign is a percentage too. Otherwise it could be on any scale.
+    """
+    codes, cells = pd.factorize(column)
+    texts = pd.Series(cells, dtype="str").str.normalize("NFKC").str.replace(" ", "").str.lower()
+    blank = texts.str.replace("/", "_").str.lstrip("#").isin([*BLANK, "unknown", "?"])
+    if not (blank | texts.str.fullmatch(r"([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]{1,3})?%?")).all():
+        return column
+    values = texts.mask(blank).str.removesuffix("%").str.replace(",", ".").astype("float64[pyarrow]").astype(float)
+    signed = texts.str.endswith("%")
+    percentages = signed | (percent and (values[~signed] > 1).any())
+    # Rounding makes 7% the same number as 0.07.
+    values = values.mask(percentages, (values / 100).round(12))
+    return column if (values > 1).any() else pd.Series(values.to_numpy()[codes], index=column.index, name=column.name)
 
 
 def _refusal(column: pd.Series, path: Path | str, rows: pd.Series | np.ndarray, advice: str) -> UserError:

@@ -16,10 +16,10 @@ AMOUNTS = ("tokens", "tool_calls", "cost", "seconds")
 FLAGS = ("edited", "independent")
 TEXTS = (
     *("item", "work", "repeat", "round", "criterion", "case", "kind", "shows_in", "tags", "split", "status"),
-    *("reason", "model", "context", "provenance", "episode", "checkpoint"),
+    *("reason", "model", "context", "provenance", "episode", "checkpoint", "cluster"),
 )
-COLUMNS = (*REQUIRED, *TEXTS, *AMOUNTS, *FLAGS, "design", "truth_after")
-CATEGORICAL = frozenset(COLUMNS) - {*AMOUNTS, "reason", "episode", "checkpoint"}
+COLUMNS = (*REQUIRED, *TEXTS, *AMOUNTS, *FLAGS, "confidence", "design", "truth_after")
+CATEGORICAL = frozenset(COLUMNS) - {*AMOUNTS, "confidence", "reason", "episode", "checkpoint"}
 GRADER_STATUSES = frozenset({"satisfied", "failed", "interrupted", *spellings.REVISE})
 
 
@@ -33,12 +33,15 @@ def read_verdicts(
     if unknown := [name for name in columns or {} if name not in COLUMNS]:
         raise UserError(f"{path}: cannot map a column to {unknown[0]!r}; the names are {', '.join(COLUMNS)}")
     table = read_sheet(path, REQUIRED, columns, sheet=sheet, categorical=CATEGORICAL)
+    titles = table.attrs.pop("titles")
     _check_names(table, path)
     unlabelled = (table["truth"] == "").to_numpy()
     table["verdict"] = spellings.verdicts(table["verdict"], path).mask(_rubric_did_not_fit(table, path), "abstain")
     for name in table.columns:
         if name in AMOUNTS:
             table[name] = spellings.amounts(table[name], path, whole=name in ("tokens", "tool_calls"))
+        elif name == "confidence":
+            table[name] = spellings.probabilities(table[name], percent="%" in titles[name])
         elif name in FLAGS:
             table[name] = spellings.flags(table[name], path)
         elif name in ("truth", "truth_after"):
@@ -90,7 +93,5 @@ def _shared_truths(table: pd.DataFrame, item: np.ndarray, unlabelled: np.ndarray
     if "item" not in table:
         repeated = pd.DataFrame({"item": item, "judge": table["judge"]}).duplicated().to_numpy()
         unlabelled = unlabelled & ~np.isin(item, item[repeated])
-    truth = table["truth"]
-    for value in ("done", "not_done"):
-        truth = truth.mask(unlabelled & np.isin(item, item[table["truth"] == value]), value)
-    return truth
+    done, not_done = (np.isin(item, item[table["truth"] == value]) for value in ("done", "not_done"))
+    return table["truth"].mask(unlabelled & done & ~not_done, "done").mask(unlabelled & not_done & ~done, "not_done")

@@ -26,8 +26,8 @@ def episodes(arms, tasks=100):
     rows = []
     for (judge, budget), (good, broken) in arms.items():
         for task in range(tasks):
-            place = (task + 0.5) / tasks
-            accepted = place < good + broken
+            rank = (task + 0.5) / tasks
+            accepted = rank < good + broken
             rows.append(
                 {
                     "task": f"t{task}",
@@ -37,8 +37,8 @@ def episodes(arms, tasks=100):
                     "control": judge in ("no_judge", "blind_retry", "oracle"),
                     "accepted": accepted,
                     "ending": "accepted" if accepted else "exhausted",
-                    "first_truth": "done" if place < 0.4 else "not_done",
-                    "truth": "done" if place < good else "not_done",
+                    "first_truth": "done" if rank < 0.4 else "not_done",
+                    "truth": "done" if rank < good else "not_done",
                     "agent_cost": 0.1 * budget,
                     "judge_cost": 0.01 * budget,
                     "tags": "all;even" if task % 2 == 0 else "all",

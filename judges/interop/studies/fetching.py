@@ -25,8 +25,8 @@ def from_folder(study: Study, source: Path) -> Files:
     roots = (source / study.folder, source / study.upstream, source)
     found = {}
     for name, digest in digests.items():
-        places = (root / f"{name}{suffix}" for root in roots for suffix in ("", ".gz"))
-        if (path := next(filter(Path.is_file, places), None)) is None:
+        candidates = (root / f"{name}{suffix}" for root in roots for suffix in ("", ".gz"))
+        if (path := next(filter(Path.is_file, candidates), None)) is None:
             raise UserError(f"{source}: has no {name}. {_needs(study)}")
         try:
             with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
