@@ -16,9 +16,8 @@ import pandas as pd
 
 from judges.analysis import Preferences
 from judges.analysis.confusion import error_columns, summary_columns
+from judges.analysis.deciding import Decider
 from judges.analysis.intervals import ALPHA, Array, Groups, Ratio, Term, estimate
-from judges.analysis.losses import verdict_losses
-from judges.analysis.recommendation import decide
 from judges.analysis.significance import sign_flip
 from judges.analysis.verdicts import Verdicts
 
@@ -115,7 +114,7 @@ def named_judge(random: np.random.Generator, tasks: int, error_rates: Sequence[f
     for judge, rate in enumerate(error_rates):
         wrong = random.random(len(task)) < random.beta(rate, 1 - rate, tasks)[task]
         parts.append(shared.assign(judge=str(judge), verdict=np.where(done != wrong, "accept", "reject")))
-    return decide(verdict_losses(Verdicts(pd.concat(parts)), Preferences())).recommendation.judge
+    return Decider(Verdicts(pd.concat(parts))).decide(Preferences()).recommendation.judge
 
 
 def decisions(runs: int, tasks: Sequence[int] = TASKS) -> pd.DataFrame:

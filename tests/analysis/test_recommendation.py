@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 from judges.analysis import Preferences, compare
-from judges.analysis.losses import verdict_losses
-from judges.analysis.recommendation import decide
+from judges.analysis.deciding import Decider
 from judges.analysis.verdicts import Verdicts
 from judges.errors import UserError
 from tests.analysis.samples import episodes, simulated, table
@@ -22,7 +21,7 @@ ARMS = {
 
 
 def advice(verdicts, **preferences):
-    return decide(verdict_losses(Verdicts(verdicts), Preferences(**preferences))).recommendation
+    return Decider(Verdicts(verdicts)).decide(Preferences(**preferences)).recommendation
 
 
 def test_a_clearly_better_judge_is_named():

@@ -168,7 +168,9 @@ def test_refusals(verdicts, message):
 def test_thin_tables_give_strict_json_and_no_winner(verdicts):
     result = json.loads(json.dumps(compare(verdicts).to_dict(), allow_nan=False))
     assert result["recommendation"]["judge"] is None
-    assert result["recommendation"]["reason"].startswith("Cannot decide")
+    known = len(verdicts) and (verdicts["truth"] != "unknown").any()
+    assert result["recommendation"]["pick"] == ("a" if known else None)
+    assert "winner" not in result["recommendation"]["reason"]
 
 
 def test_the_json_shape():

@@ -13,7 +13,7 @@ from scipy import stats
 
 from judges.errors import UserError
 from judges.interop.studies import fetching, ice_score, reproduce, tau_bench
-from tests.interop.log_samples import chat
+from tests.logs.samples import chat
 
 CELLS = ["true_accept", "false_accept", "false_reject", "true_reject"]
 NAME = "gpt-4o-airline.json"

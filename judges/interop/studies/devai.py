@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from judges.analysis import judge_rates
-from judges.interop.logs.records import read_document
 from judges.interop.studies.study import Figure, Files, Result, Study, Value, share, verdict_row
+from judges.logs.records import read_document
 
 DEVELOPERS = ("MetaGPT", "GPT-Pilot", "OpenHands")
 PUBLISHED = {

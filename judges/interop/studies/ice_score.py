@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from judges.analysis.intervals import ALPHA, Array, divide
-from judges.interop.logs.records import read_document
 from judges.interop.studies.study import Figure, Files, Result, Study, Value, verdict_row
+from judges.logs.records import read_document
 
 LANGUAGES = {"Java": "java", "C++": "cpp", "Python": "python", "JavaScript": "js"}
 JUDGES = {"no reference": "gpt35_nsnr", "reference": "gpt35_nswr"}

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from judges.analysis import judge_rates
-from judges.interop.logs.records import read_lines
 from judges.interop.studies.study import Figure, Files, Result, Study, Value, share, verdict_row
+from judges.logs.records import read_lines
 
 # The run's folder, its cap on retries, Table 2's TP, FN, FP and TN, and Table 1's pass@1.
 RUNS = {

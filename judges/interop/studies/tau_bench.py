@@ -3,8 +3,8 @@
 from collections import defaultdict
 from math import comb
 
-from judges.interop.logs import read_log
 from judges.interop.studies.study import Figure, Files, Result, Study, share
+from judges.logs import read_log
 
 PUBLISHED = ("0.420", "0.273", "0.220", "0.200")
 
