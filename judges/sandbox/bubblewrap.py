@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from judges.errors import SandboxError
+from judges.sandbox.concealing import cover
 from judges.sandbox.sandbox import SYSTEM_FOLDERS, SYSTEM_SETTINGS, Sandbox, ShellLayout
 from judges.sandbox.settings import Limits
 from judges.sandbox.toolchain import Grant
@@ -20,6 +21,8 @@ Mount = tuple[str, ...]
 
 
 class Bubblewrap(Sandbox):
+    """The backend that `auto` tries first."""
+
     name = "bubblewrap"
     moves_folders = True
 
@@ -31,7 +34,8 @@ class Bubblewrap(Sandbox):
         self._program = program
         can_limit = b"--size" in subprocess.run([program, "--help"], capture_output=True).stdout
         size = ("--size", str(limits.memory * 2**20)) if can_limit else ()
-        self._system: list[Mount] = [("--proc", "/proc"), ("--dev", "/dev"), (*size, "--tmpfs", "/tmp")]
+        self._system: list[Mount] = [("--proc", "/proc"), ("--dev", "/dev")]
+        self._system += [(*size, "--tmpfs", folder) for folder in ("/tmp", "/dev/shm")]
         self._system.append(("--ro-bind", str(_write_settings(self.scratch / "etc")), "/etc"))
         for name in filter(os.path.exists, SYSTEM_FOLDERS):
             is_link = os.path.islink(name)
@@ -44,6 +48,9 @@ class Bubblewrap(Sandbox):
         mounts = [*self._system, ("--ro-bind", str(layout.private.source), str(layout.private.target))]
         for grant in (layout.workspace, *layout.grants):
             mounts += self._toolchain_mounts.get(grant) or self._mount(grant)
+        for source, target in [mount[1:] for mount in mounts if mount[0] == "--ro-bind"] if layout.hidden else ():
+            inside = (path for path in layout.hidden if path.is_relative_to(source))
+            mounts += [cover(path, target / path.relative_to(source)) for path in inside]
         if layout.network:  # The host's network settings are mounted into /etc, which needs room for them.
             etc = self.scratch / "etc"
             mounts = [mount for mount in mounts if mount[-1] != "/etc"]
@@ -64,10 +71,9 @@ class Bubblewrap(Sandbox):
         """Mount a folder, and cover whatever is hidden inside it."""
         source, target = str(grant.source), str(grant.target)
         mounts: list[Mount] = [("--bind" if grant.writable else "--ro-bind", source, target)]
-        for path in map(str, self.hidden):
-            if path.startswith(source + "/"):
-                cover = ("--tmpfs",) if os.path.isdir(path) else ("--ro-bind", os.devnull)
-                mounts.append((*cover, target + path.removeprefix(source)))
+        for path in self.hidden:
+            if str(path).startswith(source + "/"):
+                mounts.append(cover(path, grant.target / path.relative_to(source)))
         return mounts
 
 

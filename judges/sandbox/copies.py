@@ -1,18 +1,14 @@
 """A working copy: a snapshot laid out where commands can run on it."""
 
-import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
-from judges.errors import SandboxError
 from judges.sandbox import files
 from judges.sandbox.shell import Process, Shell
+from judges.sandbox.threads import in_thread
 from judges.snapshots import BlobStore, Entry, MemoryStore, Snapshot, changed_paths, snapshot_of, take_snapshot
-
-T = TypeVar("T")
 
 Files = Snapshot | Mapping[str, bytes]
 """A folder's contents: a snapshot in the copy's store, or each file's bytes by its path."""
@@ -102,15 +98,3 @@ def as_snapshot(given: Files, store: BlobStore) -> tuple[Snapshot, BlobStore]:
         return given, store
     loose = MemoryStore()
     return snapshot_of({path: Entry("file", 0o755, loose.put(data)) for path, data in given.items()}, loose), loose
-
-
-async def in_thread(work: Callable[[], T]) -> T:
-    """Do file work off the event loop. Cancelling waits for it, or it would write into a folder being removed."""
-    task = asyncio.ensure_future(asyncio.to_thread(work))
-    try:
-        return await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await asyncio.gather(task, return_exceptions=True)
-        raise
-    except OSError as error:
-        raise SandboxError(f"the workspace's files could not be read or written: {error}") from error

@@ -172,27 +172,24 @@ def _dismiss(janitor: "subprocess.Popen[bytes]", builds: "Sequence[subprocess.Po
             janitor.wait(60)
 
 
-def pinned(environment: Environment, store: BlobStore) -> Environment:
-    """The environment with its image's `identity`, which changes whenever the image would.
+def image_identity(environment: Environment, store: BlobStore) -> str:
+    """A name for a container's image that changes whenever the image would.
 
     A Dockerfile gives another id at each build. So its identity is a snapshot of its folder, which goes into `store`,
     and the ids of the images that it starts from.
     """
-    if environment.image:
-        identity = Engine.installed().image(environment.image).id
+    engine, dockerfile = Engine.installed(), environment.dockerfile
+    if dockerfile is None:
+        identity = engine.image(str(environment.image)).id
         if environment.identity not in (None, identity):
             raise UserError(f"the image {environment.image} has the id {identity}, and not {environment.identity}")
-    elif dockerfile := environment.dockerfile:
-        if not dockerfile.is_file():
-            raise UserError(f"{dockerfile}: the task's `dockerfile` is not a file")
-        if dockerfile.with_name("task.toml").exists():
-            raise UserError(f"{dockerfile}: put it in a folder of its own, or the image could hold the hidden files")
-        engine = Engine.installed()
-        bases = [engine.image(name).id for name in _base_images(dockerfile.read_text(errors="replace"))]
-        identity = "+".join([take_snapshot(dockerfile.parent, store, portable=True).digest, *bases])
-    else:
-        return environment
-    return environment.model_copy(update={"identity": identity})
+        return identity
+    if not dockerfile.is_file():
+        raise UserError(f"{dockerfile}: the task's `dockerfile` is not a file")
+    if any(dockerfile.parent.glob("**/task.toml")):
+        raise UserError(f"{dockerfile}: put it in a folder with no task in it, or the image could hold hidden files")
+    bases = [engine.image(name).id for name in _base_images(dockerfile.read_text(errors="replace"))]
+    return "+".join([take_snapshot(dockerfile.parent, store, portable=True).digest, *bases])
 
 
 def _base_images(dockerfile: str) -> list[str]:

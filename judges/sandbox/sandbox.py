@@ -16,10 +16,14 @@ from typing import ClassVar
 from judges.digests import digest
 from judges.errors import SandboxError, UserError
 from judges.sandbox import dependencies
-from judges.sandbox.copies import Files, HostCopy, WorkingCopy, as_snapshot, in_thread
+from judges.sandbox.concealing import CannotConceal, Concealment
+from judges.sandbox.copies import Files, HostCopy, WorkingCopy, as_snapshot
+from judges.sandbox.installed import IMPORT_ROOTS
 from judges.sandbox.settings import WORKSPACE, Environment, Limits
 from judges.sandbox.shell import SUPERVISOR, Launch, Shell
-from judges.sandbox.toolchain import Grant, Interpreter, add_interpreter, build_toolchain, own_secrets
+from judges.sandbox.threads import in_thread
+from judges.sandbox.toolchain import Grant, Interpreter, add_interpreter, build_toolchain, own_data, own_secrets
+from judges.sandbox.usage import machine_threads
 from judges.snapshots import BlobStore, Snapshot, restore
 
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
@@ -41,9 +45,13 @@ class ShellLayout:
     grants: tuple[Grant, ...]
     variables: dict[str, str]
     network: bool
+    hidden: tuple[Path, ...]
+    """What this shell must not see, beside what the sandbox hides from all."""
 
 
 class Sandbox(ABC):
+    """A way to confine commands on this machine. `choose_sandbox` makes one."""
+
     name: ClassVar[str]
     moves_folders: ClassVar[bool] = False
     """Whether commands can see a folder under another name than the host's."""
@@ -53,10 +61,10 @@ class Sandbox(ABC):
         bash = shutil.which("bash", path=os.pathsep.join(SYSTEM_PATH))
         if bash is None:
             raise SandboxError("bash is not installed")
-        self._supervisor = [bash, "--norc", "-c", SUPERVISOR, "supervisor", str(limits.memory * 1024)]
-        self.scratch = Path(tempfile.mkdtemp(prefix="judges-")).resolve()
+        self._supervisor = [bash, "--norc", "-c", SUPERVISOR, "supervisor"]
+        self.scratch = Path(tempfile.mkdtemp(dir=_scratch_root()))
         weakref.finalize(self, _remove, self.scratch, os.getpid())
-        secrets = (*hide, *own_secrets(), Path.home(), self.scratch.parent)
+        secrets = (*hide, *own_secrets(), Path.home(), self.scratch.parent, tempfile.gettempdir())
         self.hidden = tuple({Path(path).resolve() for path in secrets if os.path.exists(path)} - {Path("/")})
         self._tools = self._grant(self.scratch / "venv", "/opt/venv")
         self._toolchain = build_toolchain(self._tools.source, self._tools.target, self.hidden)
@@ -65,6 +73,15 @@ class Sandbox(ABC):
     @abstractmethod
     def launch(self, layout: ShellLayout) -> list[str]:
         """The command line that starts the supervisor under `layout`."""
+
+    def concealment(self, hide: Sequence[Path]) -> Concealment:
+        """A way to run a user's own program without the sight of `hide`, our bundled data and all working copies.
+
+        It raises CannotConceal, with the cause, where that cannot be done.
+        """
+        if not self.moves_folders:
+            raise CannotConceal(f"the sandbox `{self.name}` cannot hide folders from a program; bubblewrap can")
+        return Concealment.of([*hide, *own_data(), self.scratch.parent])
 
     @asynccontextmanager
     async def working_copy(
@@ -121,6 +138,8 @@ class Sandbox(ABC):
         Commands see `read_only` and `writable` under the host's names, so those names should give nothing away.
         """
         environment = environment or Environment()
+        if environment.in_container:
+            raise UserError("a container has no folder on this machine; use `working_copy` instead of `shell`")
 
         async def prepare(private: Path) -> Launch:
             grants = [*map(Grant.in_place, read_only), *(Grant.in_place(path, True) for path in writable)]
@@ -129,7 +148,7 @@ class Sandbox(ABC):
 
         workspace = self._grant(folder.resolve(), WORKSPACE).target
         python = self._tools.target / "bin" / "python"
-        shell = Shell(folder, workspace, environment.limits(self.limits), python, self.scratch, prepare)
+        shell = Shell(folder, workspace, environment.limits(self.limits), python, self.scratch, prepare, writable)
         try:
             yield shell
         finally:
@@ -165,10 +184,17 @@ class Sandbox(ABC):
             grants.append(installed)
             given |= {"DEPENDENCIES": str(installed.target), "NODE_PATH": f"{installed.target}/node_modules"}
             commands[:0] = [installed.target / name for name in dependencies.COMMAND_FOLDERS]
+        if roots := {name.partition("/")[0] for name in environment.installed.values()}.intersection(IMPORT_ROOTS):
+            given["WORKSPACE_IMPORT_ROOTS"] = " ".join(sorted(roots))
         given["PATH"] = os.pathsep.join((*map(str, commands), *SYSTEM_PATH))
         given |= {**environment.variables, **variables}
         given["PYTHONPATH"] = os.pathsep.join(filter(None, (f"{self._tools.target}/startup", given.get("PYTHONPATH"))))
-        layout = ShellLayout(self._supervisor, workspace, pipes, tuple(grants), given, network)
+        limits = environment.limits(self.limits)
+        # The kernel may count all of a user's processes, so its limit only backs up our own count.
+        ceilings = (limits.memory * 1024, limits.disk * 1024 + 1, machine_threads() + 4 * limits.processes)
+        supervisor = [*self._supervisor, *map(str, ceilings)]
+        hidden = tuple(filter(Path.exists, environment.installed))
+        layout = ShellLayout(supervisor, workspace, pipes, tuple(grants), given, network, hidden)
         return Launch(self.launch(layout), pipes.target)
 
     def _interpreter(self, python: Path | None) -> Interpreter:
@@ -190,6 +216,18 @@ class Sandbox(ABC):
                 shell = Shell(folder, folder, self.limits, Path(), self.scratch, partial(asyncio.to_thread, prepare))
                 await dependencies.install(shell, environment.setup or "")
         return self._grant(folder, "/opt/dependencies")
+
+
+def _scratch_root() -> Path:
+    """One folder for the scratch files of all this user's runs, so that one cover hides those yet to start."""
+    root = Path(tempfile.gettempdir(), f"judges-{os.getuid()}")
+    try:
+        root.mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise SandboxError(f"{root}: {error.strerror}") from error
+    if root.is_symlink() or root.stat().st_uid != os.getuid():
+        raise SandboxError(f"{root} belongs to another user; set TMPDIR to a folder of your own")
+    return root.resolve()
 
 
 def _remove(folder: Path, owner: int) -> None:

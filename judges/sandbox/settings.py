@@ -30,6 +30,10 @@ class Limits(_Settings):
     """Bytes kept of a command's output, half from its start and half from its end."""
     memory: int = Field(default=4096, ge=16)
     """MiB of data for each process, or of memory for a whole container."""
+    disk: int = Field(default=8192, ge=1)
+    """MiB of files in a working copy."""
+    processes: int = Field(default=2048, ge=32)
+    """Processes and threads at one time in a working copy."""
 
     @model_serializer(mode="wrap")
     def _serialize(self, handler: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -47,6 +51,8 @@ class Environment(_Settings):
     """A command that runs once, with the network, and fills `$DEPENDENCIES`."""
     timeout: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     """Seconds for a command, instead of the experiment's limit."""
+    installed: dict[Path, str] = {}
+    """Installed copies of the workspace's modules, which commands must not see. Freezing the task finds them."""
 
     image: Word | None = None
     dockerfile: Path | None = None
@@ -86,7 +92,7 @@ class Environment(_Settings):
         if self.image and self.dockerfile:
             raise ValueError("give `image` or `dockerfile`, not both")
         given = self.model_dump(exclude_defaults=True)
-        if self.in_container and (keys := sorted(given.keys() & {"python", "read_only", "setup"})):
+        if self.in_container and (keys := sorted(given.keys() & {"python", "read_only", "setup", "installed"})):
             raise ValueError(f"`{keys[0]}` is not for a container; put what it provides into the image")
         if not self.in_container and (
             keys := sorted(given.keys() & {"workdir", "user", "network", "cpus", "identity"})

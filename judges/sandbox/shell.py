@@ -7,15 +7,17 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from judges.errors import SandboxError
+from judges.sandbox import usage
 from judges.sandbox.output import OutputPipe
 from judges.sandbox.settings import Limits
+from judges.sandbox.threads import in_thread
 
 if TYPE_CHECKING:
     import psutil
@@ -29,8 +31,8 @@ MAX_ARGUMENT_BYTES = 32_000
 # opened again through /proc to forge a status. The limit is on data, not address space, of which Node and Chromium
 # reserve far more than they use. A reply is the exit status, then 1 if it is certain that nothing is left running.
 SUPERVISOR = """
-ulimit -c 0; ulimit -d "$1" 2>/dev/null; umask 022; set -m
-echo ready; exec 2>/dev/null
+exec 2>/dev/null; ulimit -c 0; ulimit -d "$1"; ulimit -f "$2"; ulimit -u "$3"; umask 022; set -m
+echo ready
 while IFS= read -r -d '' _pipe && IFS= read -r -d '' _command; do
     (exec -a bash "$BASH" -c -- "$_command") </dev/null >"$_pipe" 2>&1 &
     wait $!; _status=$?
@@ -42,6 +44,8 @@ done
 
 @dataclass(frozen=True, slots=True)
 class Process:
+    """How one command ended."""
+
     command: str
     exit_code: int
     output: str
@@ -54,6 +58,8 @@ class Process:
 
 @dataclass(frozen=True, slots=True)
 class Launch:
+    """How to start a confined supervisor."""
+
     arguments: list[str]
     """A program whose one child is the supervisor, and which ends only when all its descendants have."""
     pipes: Path
@@ -71,6 +77,7 @@ class Shell:
         python: Path,
         scratch: Path,
         prepare: Callable[[Path], Awaitable[Launch]],
+        writable: Sequence[Path] = (),
     ) -> None:
         self.folder = folder
         self.workspace = workspace
@@ -82,19 +89,20 @@ class Shell:
         self._supervisor: _Supervisor | None = None
         self._turn = asyncio.Lock()
         self._closed = False
+        self._writable = (folder, *writable)
+        self._disk = usage.DiskGauge(scratch, limits, self._disk_used)
+        self._processes = usage.Gauge(limits.processes, usage.machine_threads, self._threads)
+        self._watcher: asyncio.Task[str] | None = None
 
     async def run(self, command: str, *, timeout: float | None = None) -> Process:
+        """Run a command. `timeout` replaces the limit's seconds."""
         if "\0" in command:
             return Process(command, 126, "bash: a command cannot contain a NUL character\n")
         async with self._turn:
             if self._closed:
                 raise SandboxError("the shell is closed")
             try:
-                if self._supervisor is None:
-                    self._supervisor = _Supervisor(Path(tempfile.mkdtemp(dir=self._scratch)))
-                    await self._supervisor.start(await self._prepare(self._supervisor.private))
-                seconds = self.limits.timeout if timeout is None else timeout
-                return await self._supervisor.run(command, seconds, self.limits.output)
+                return await self._run(command, self.limits.timeout if timeout is None else timeout)
             except BaseException as error:
                 await self.end_processes()
                 if isinstance(error, OSError):
@@ -103,21 +111,75 @@ class Shell:
 
     async def background(self) -> tuple[str, ...]:
         """The command lines still running from earlier commands."""
-        if self._supervisor is None or self._supervisor.alone:
+        if self._supervisor is None or self._supervisor.alone or self._supervisor.aborted:
             return ()
         from judges.sandbox.programs.processes import command_lines
 
         return command_lines(self._supervisor.members())
 
     async def close(self) -> None:
+        """End all that is running, and take no more commands."""
         self._closed = True
         await self.end_processes()
 
     async def end_processes(self) -> None:
         """End all that is running. The next command starts afresh, with an empty /tmp."""
         supervisor, self._supervisor = self._supervisor, None
-        if supervisor:
-            await supervisor.stop()
+        watcher, self._watcher = self._watcher, None
+        try:
+            if watcher:
+                watcher.cancel()
+                await asyncio.gather(watcher, return_exceptions=True)
+        finally:
+            if supervisor:
+                await supervisor.stop()
+
+    async def _run(self, command: str, seconds: float) -> Process:
+        earlier_note = await self._settle_excess()
+        if self._supervisor is None:
+            self._supervisor = _Supervisor(Path(tempfile.mkdtemp(dir=self._scratch)))
+            await self._supervisor.start(await self._prepare(self._supervisor.private))
+            self._watcher = asyncio.create_task(self._watch(self._supervisor))
+        process = await self._supervisor.run(command, seconds, self.limits.output)
+        note = await self._settle_excess()
+        if not note and (excess := await self._excess()):
+            await self.end_processes()
+            note = usage.killed_note(excess)
+        status = usage.KILLED if note else process.exit_code
+        return replace(process, exit_code=status, output=earlier_note + process.output + note)
+
+    async def _watch(self, supervisor: "_Supervisor") -> str:
+        """Wait until a limit is passed, also by a background job. Then end everything, and say which it was."""
+        excess = None
+        try:
+            while excess is None:
+                await asyncio.sleep(usage.POLL_SECONDS)
+                excess = None if supervisor.alone else await self._excess()
+        except (SandboxError, OSError):
+            supervisor.abort()
+            raise
+        supervisor.abort()
+        return excess
+
+    async def _settle_excess(self) -> str:
+        """If the watcher has ended everything, clear up and give its note, or raise its error."""
+        if not (self._watcher and self._watcher.done()):
+            return ""
+        excess = self._watcher.result()
+        await self.end_processes()
+        return usage.killed_note(excess)
+
+    async def _excess(self) -> str | None:
+        return usage.too_many_processes(self.limits) if await self._processes.is_over() else await self._disk.excess()
+
+    async def _disk_used(self) -> int:
+        private = [self._supervisor.private] if self._supervisor else []
+        return await in_thread(lambda: usage.disk_used([*self._writable, *private]))
+
+    async def _threads(self) -> int:
+        from judges.sandbox.programs.processes import count_threads
+
+        return count_threads(self._supervisor.members()) if self._supervisor else 0
 
 
 class _Supervisor:
@@ -125,6 +187,7 @@ class _Supervisor:
         self.private = private
         self.alone = True
         """Whether it is certain that no command, and nothing that one started, is running."""
+        self.aborted = False
         self._busy = False
         self._leader: subprocess.Popen[bytes] | None = None
         self._pipes: list[OutputPipe] = []
@@ -163,6 +226,8 @@ class _Supervisor:
         timed_out = reply is None
         if reply is None:
             reply = await self._interrupt(earlier)
+        if self.aborted:
+            reply = b"%d 1" % usage.KILLED
         if not reply:
             raise SandboxError("the sandbox ended while a command was running")
         status, alone = map(int, reply.split())
@@ -177,10 +242,16 @@ class _Supervisor:
 
         return supervised(self._leader.pid) if self._leader else []
 
+    def abort(self) -> None:
+        """End the supervisor and with it every process, which is quicker than they can multiply."""
+        assert self._leader
+        self.aborted = True
+        self._leader.terminate()
+
     async def stop(self) -> None:
         try:
             if self._leader:
-                if self._busy:
+                if self._busy and not self.aborted:
                     await self._interrupt([])
                 with suppress(OSError):
                     self._socket.shutdown(socket.SHUT_WR)

@@ -38,6 +38,8 @@ class Grant:
 
 @dataclass(frozen=True, slots=True)
 class Interpreter:
+    """What commands need to run one Python."""
+
     grants: tuple[Grant, ...]
     path: tuple[Path, ...]
     """What it adds to PATH."""
@@ -51,11 +53,19 @@ def library_folders() -> list[Path]:
     return list(dict.fromkeys(path.resolve() for path in (*named, *holding_pytest) if path.is_dir()))
 
 
+def own_data() -> list[Path]:
+    """Each copy of our bundled hidden checks, solutions and reference runs."""
+    return [data_folder(), *(package / "data" for package in _installed_packages())]
+
+
 def own_secrets() -> list[Path]:
-    """Each copy of this package and of its hidden checks, solutions and reference run."""
-    sites = [*library_folders(), *map(Path, site.getsitepackages([sys.base_prefix]))]
+    """Each copy of this package, with its data."""
     checkout = [] if data_folder().is_relative_to(PACKAGE) else [PACKAGE.parent]
-    return [PACKAGE, data_folder(), *checkout, *(folder / "judges" for folder in sites)]
+    return [PACKAGE, data_folder(), *checkout, *_installed_packages()]
+
+
+def _installed_packages() -> list[Path]:
+    return [Path(folder, "judges") for folder in (*library_folders(), *site.getsitepackages([sys.base_prefix]))]
 
 
 def build_toolchain(folder: Path, seen_at: Path, hidden: Sequence[Path]) -> Interpreter:

@@ -40,6 +40,7 @@ class Unconfined(Sandbox):
         return [sys.executable, "-I", "-S", str(PROGRAMS / "warden.py"), str(orders)]
 
     def confinement(self, layout: ShellLayout) -> dict[str, Any] | None:
+        """The rules that the warden puts the supervisor under."""
         return None
 
 
@@ -52,12 +53,15 @@ class Nono(Unconfined):
         grants = (layout.workspace, *layout.grants)
         readable = [*_existing(READABLE), *(grant.source for grant in grants if not grant.writable)]
         writable = [layout.private.source, *(grant.source for grant in grants if grant.writable)]
-        return {
+        rules = {
             "readable": [part for path in readable for part in _around(str(path), self.hidden)],
             "writable": [part for path in writable for part in _around(str(path), self.hidden)],
             "devices": [part for path in _existing(WRITABLE) for part in _around(path, self.hidden)],
-            "network": layout.network,
         }
+        # Python must still list the folder that holds an installed copy, so those are shut out by a second rule.
+        allowed = [path for paths in rules.values() for path in paths if Path(path) not in layout.hidden]
+        around = [part for path in allowed for part in _around(path, layout.hidden)] if layout.hidden else []
+        return {**rules, "network": layout.network, "unreadable": list(map(str, layout.hidden)), "around": around}
 
 
 def _existing(paths: Sequence[str]) -> list[str]:

@@ -20,6 +20,7 @@ PR_SET_NO_NEW_PRIVS, CAPABILITY_VERSION_3, SCOPE_SOCKETS_AND_SIGNALS, MSG_FASTOP
 SET_MODE_FILTER, NEW_LISTENER, RECEIVE, SEND, CONTINUE = 1, 8, 0xC0502100, 0xC0182101, 1
 LOAD, AND, IF_EQUAL, IF_AT_LEAST, IF_SET, RETURN = 0x20, 0x54, 0x15, 0x35, 0x45, 0x06
 ALLOW, ASK, REFUSE = 0x7FFF0000, 0x7FC00000, 0x00050000 | errno.EACCES
+LANDLOCK_ADD_RULE, ASK_VERSION, PATH_BENEATH, READ_FILE, MOVE_BETWEEN_FOLDERS = 445, 1, 1, 1 << 2, 1 << 13
 LISTENING = "0A"
 
 
@@ -30,6 +31,19 @@ def isolate(can_scope: bool) -> None:
     if can_scope:
         ruleset = _call("syscall", LANDLOCK_CREATE_RULESET, struct.pack("3Q", 0, 0, SCOPE_SOCKETS_AND_SIGNALS), 24, 0)
         _call("syscall", LANDLOCK_RESTRICT_SELF, ruleset, 0)
+
+
+def read_only_from(paths: list[str]) -> None:
+    """Let files be read only at or below these paths. Folders can be listed as before."""
+    # Any ruleset forbids moving files between folders unless it allows that, which the first version cannot.
+    moving = MOVE_BETWEEN_FOLDERS if _call("syscall", LANDLOCK_CREATE_RULESET, 0, 0, ASK_VERSION) > 1 else 0
+    ruleset = _call("syscall", LANDLOCK_CREATE_RULESET, struct.pack("Q", READ_FILE | moving), 8, 0)
+    for path in paths:
+        descriptor = os.open(path, os.O_PATH)
+        access = READ_FILE | moving if os.path.isdir(path) else READ_FILE
+        _call("syscall", LANDLOCK_ADD_RULE, ruleset, PATH_BENEATH, struct.pack("=Qi", access, descriptor), 0)
+        os.close(descriptor)
+    _call("syscall", LANDLOCK_RESTRICT_SELF, ruleset, 0)
 
 
 class NetworkGuard:

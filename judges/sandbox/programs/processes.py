@@ -36,7 +36,17 @@ def kill_all(processes: Sequence[psutil.Process], spared: Sequence[psutil.Proces
     return bool(victims)
 
 
+def count_threads(processes: Sequence[psutil.Process]) -> int:
+    """How many entries these have in the process table."""
+    count = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            count += process.num_threads()
+    return count
+
+
 def command_lines(processes: Sequence[psutil.Process]) -> tuple[str, ...]:
+    """What each of these was started with."""
     lines = []
     for process in processes:
         with suppress(psutil.Error):

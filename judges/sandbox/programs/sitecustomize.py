@@ -9,7 +9,8 @@ import sys
 
 def _add_workspace() -> None:
     workspace, dependencies = os.environ.get("WORKSPACE"), os.environ.get("DEPENDENCIES")
-    folders = [workspace, os.path.join(workspace, "src")] if workspace else []
+    roots = ["src", *os.environ.get("WORKSPACE_IMPORT_ROOTS", "").split()]
+    folders = [workspace, *(os.path.join(workspace, root) for root in roots)] if workspace else []
     folders += [os.path.join(dependencies, "python")] if dependencies else []
     installed = (index for index, path in enumerate(sys.path) if path.endswith(("site-packages", "dist-packages")))
     standard = sys.path.index(os.path.dirname(os.__file__))

@@ -35,11 +35,16 @@ def confine(rules: dict[str, Any]) -> None:
             (capabilities.allow_path if os.path.isdir(path) else capabilities.allow_file)(path, mode)
     if sys.platform == "linux":
         importlib.import_module("linux").isolate(nono.detect_abi().has_scoping)
-    elif not rules["network"]:
-        capabilities.block_network()
-        for rule in LOOPBACK_ON_MACOS:
-            capabilities.platform_rule(rule)
+    else:
+        for path in rules["unreadable"]:
+            capabilities.platform_rule(f"(deny file-read-data (subpath {json.dumps(path, ensure_ascii=False)}))")
+        if not rules["network"]:
+            capabilities.block_network()
+            for rule in LOOPBACK_ON_MACOS:
+                capabilities.platform_rule(rule)
     nono.apply(capabilities)
+    if sys.platform == "linux" and rules["unreadable"]:
+        importlib.import_module("linux").read_only_from(rules["around"])
 
 
 def become_supervisor(orders: dict[str, Any]) -> None:
