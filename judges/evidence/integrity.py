@@ -1,13 +1,14 @@
 """Whether a ledger's file, chain, references and bytes are as they were written."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from judges.digests import digest_bytes
 from judges.ledger.storage import COLUMNS, FORMAT, GENESIS, Ledger, link
+from judges.snapshots.trees import LISTING_KINDS
 
 NO_LINKS = "[[],[],[]]"
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
@@ -24,12 +25,12 @@ class Damage:
 def file_damage(ledger: Ledger) -> Iterator[Damage]:
     """A changed index, view or column would change what a report reads, and no record's digest."""
     name = ledger.path.name if ledger.path else "ledger"
-    if ledger.query("PRAGMA user_version").fetchone()[0] != FORMAT:
+    if not 1 <= ledger.format <= FORMAT:
         yield Damage(name, "its format number is wrong")
     with Ledger() as pristine:
         expected, found = _schema(pristine), _schema(ledger)
     for part in sorted({part for part, *_ in expected ^ found}):
-        yield Damage(name, f"its schema differs from format {FORMAT} in {part}")
+        yield Damage(name, f"its schema differs from format {ledger.format} in {part}")
     for (fault,) in ledger.query("PRAGMA integrity_check"):
         if fault != "ok":
             yield Damage(name, f"SQLite reports: {fault}")
@@ -67,13 +68,11 @@ def _link(previous: str, row: list[Any]) -> str:
 
 
 def _altered_blobs(ledger: Ledger) -> Iterator[str]:
-    for rowid, name, kind in ledger.query("SELECT rowid, digest, typeof(data) FROM blobs"):
-        found = hashlib.sha256()
-        if kind == "blob":
-            with ledger.database.blobopen("blobs", "data", rowid, readonly=True) as blob:
-                while chunk := blob.read(1 << 20):
-                    found.update(chunk)
-        if kind != "blob" or found.hexdigest() != name:
+    for name, stored in ledger.query("SELECT digest, data FROM blobs"):
+        try:
+            if digest_bytes(ledger.unpack(stored)) != name:
+                yield str(name)
+        except ValueError:
             yield str(name)
 
 
@@ -81,8 +80,8 @@ class _Links:
     def __init__(self, ledger: Ledger, altered: set[str]) -> None:
         self.ledger, self.altered = ledger, altered
         # Successive snapshots share most of their folders, and calls their preamble.
-        self.blob = lru_cache(maxsize=1024)(self._blob)
-        self.listing = lru_cache(maxsize=4096)(self._listing)
+        self.blob = lru_cache(maxsize=16384)(self._blob)
+        self.listing = lru_cache(maxsize=16384)(self._listing)
 
     def problems(self, seq: int, links: str) -> Iterator[str]:
         try:
@@ -98,7 +97,7 @@ class _Links:
     def _blob(self, name: str) -> str | None:
         if name in self.altered:
             return f"the altered bytes {name}"
-        if not self.ledger.query("SELECT 1 FROM blobs WHERE digest = ?", (name,)).fetchone():
+        if not self.ledger.has(name):
             return f"the missing bytes {name}"
         return None
 
@@ -106,6 +105,6 @@ class _Links:
         if problem := self._blob(name):
             return problem
         for _, kind, _, content in self.ledger.get_json(name):
-            if kind != "link" and (problem := self._blob(content) if kind == "file" else self.listing(content)):
+            if kind != "link" and (problem := self.listing(content) if kind in LISTING_KINDS else self.blob(content)):
                 return problem
         return None

@@ -17,7 +17,7 @@ from judges.ledger.bodies import ContractBody
 from judges.ledger.records import Observation
 from judges.ledger.storage import Ledger
 from judges.sandbox import Limits, Shell, choose_sandbox
-from judges.snapshots import Snapshot, changed_paths, load_snapshot, restore
+from judges.snapshots import Snapshot, load_snapshot, restore, work_changes
 
 LINES_PER_FINDING = 10
 MOST_COMPLEX = 10
@@ -45,8 +45,8 @@ class Inspector:
         contract = FrozenTask.from_record(self.ledger.record(task, ContractBody)).contract
         assert contract is not None
         start, work = (load_snapshot(digest, self.ledger) for digest in (contract.workspace, snapshot))
-        changed = (path for path in changed_paths(start, work) if path.endswith(".py") and path in work.entries)
-        paths = [path for path in changed if work.entries[path].kind == "file"]
+        changed = (path for path in work_changes(start, work, self.ledger) if path.endswith(".py"))
+        paths = [path for path in changed if path in work.entries and work.entries[path].kind == "file"]
         shares: dict[str, Share] = {}
         if not paths:
             return shares

@@ -135,7 +135,7 @@ class Scorer:
         for name, kind, _, content in self.ledger.get_json(listing):
             if (kind == "part" or (anywhere and kind == "dir")) and self._holds(content, parts):
                 return True
-            named = kind != "part" and (name == parts[0] or PurePosixPath(name).match(parts[0]))
+            named = kind not in ("part", "times") and (name == parts[0] or PurePosixPath(name).match(parts[0]))
             if named and (len(parts) == 1 or (kind == "dir" and self._holds(content, parts[1:]))):
                 return True
         return anywhere and self._holds(listing, parts[1:])

@@ -33,11 +33,11 @@ Data = dict[str, Any]
 def trace(folder: str | Path, name: str, criterion: str | None = None) -> Data | bytes:
     """What lies behind a task, a record's id or a blob's digest. A blob is given as its bytes."""
     with open_run(folder) as ledger:
-        if _exists(ledger, "records", "id", f"contract:{name}"):
+        if _has_record(ledger, f"contract:{name}"):
             return _task(ledger, ledger.record(f"contract:{name}", ContractBody), criterion)
-        if criterion is None and _exists(ledger, "records", "id", name):
+        if criterion is None and _has_record(ledger, name):
             return _record(ledger, ledger.record(name))
-        if criterion is None and _exists(ledger, "blobs", "digest", name):
+        if criterion is None and ledger.has(name):
             if digest_bytes(data := ledger.get(name)) != name:
                 raise LedgerError(f"{ledger.path}: the bytes with digest {name} were altered; run `judges verify`")
             return data
@@ -46,8 +46,8 @@ def trace(folder: str | Path, name: str, criterion: str | None = None) -> Data |
         raise UserError(f"{folder}: has no task{'' if criterion else ', record or blob'} {name!r}; tasks: {near}")
 
 
-def _exists(ledger: Ledger, table: str, column: str, value: str) -> bool:
-    return bool(ledger.query(f"SELECT 1 FROM {table} WHERE {column} = ?", (value,)).fetchone())
+def _has_record(ledger: Ledger, id: str) -> bool:
+    return bool(ledger.query("SELECT 1 FROM records WHERE id = ?", (id,)).fetchone())
 
 
 def _record(ledger: Ledger, record: Record[Body]) -> Data:

@@ -5,6 +5,7 @@ import fcntl
 import json
 import lzma
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,17 +15,19 @@ import msgspec
 
 from judges.digests import canonical, digest, digest_bytes
 from judges.errors import UserError
+from judges.ledger import blobs
 from judges.ledger.bodies import BODIES, Body, ManifestBody
 from judges.ledger.records import Assertion, B, Observation, Plan, Record
 from judges.messages import Transcript, message_from_json, message_to_json
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 differs only in that no blob is compressed. It is read, and resumed, as it is."""
 FILE_NAME = "ledger.sqlite"
 PACKED_NAME = "ledger.sqlite.xz"
 """A finished run's file, compressed for shipping. It can be read, and not resumed."""
 MAX_UNPACKED_BYTES = 2**30
 PAGE = 256
-GENESIS = digest(["agent-judges ledger", FORMAT])
+GENESIS = digest(["agent-judges ledger", 1])
 COLUMNS = "id, nature, kind, attempt, contract, producer, key, time, links, body"
 SCHEMA = f"""
 BEGIN;
@@ -81,12 +84,17 @@ def _unpacked(path: Path) -> bytes:
 
 
 class Ledger:
-    """Opens a run folder to read or, with `write`, as its only writer. With no folder it lives in memory."""
+    """Opens a run folder to read or, with `write`, as its only writer. With no folder it lives in memory.
+
+    Snapshots are taken in threads, so blobs may be put and got from any.
+    """
 
     def __init__(self, folder: Path | None = None, *, write: bool = False) -> None:
         self.path = folder / FILE_NAME if folder else None
         self.writable = write or folder is None
         self._resources = contextlib.ExitStack()
+        self._lock = threading.RLock()
+        self._compressor = blobs.BlobCompressor()
         try:
             self.database = self._connect()
             self._prepare()
@@ -97,7 +105,8 @@ class Ledger:
     def _connect(self) -> sqlite3.Connection:
         packed = self.path and not self.writable and not self.path.exists() and self.path.with_name(PACKED_NAME)
         if packed and packed.is_file():
-            database = self._resources.enter_context(contextlib.closing(sqlite3.connect(":memory:")))
+            database = sqlite3.connect(":memory:", check_same_thread=False)
+            self._resources.callback(database.close)
             database.deserialize(_unpacked(packed))
             return database
         if self.path is None:
@@ -124,9 +133,12 @@ class Ledger:
     def _prepare(self) -> None:
         version = self.query("PRAGMA user_version").fetchone()[0]
         if version > FORMAT:
-            raise LedgerError(f"{self.path}: format {version} comes from a newer release; this one reads {FORMAT}")
+            raise LedgerError(
+                f"{self.path}: format {version} comes from a newer release; this one reads up to {FORMAT}"
+            )
         if not version and (not self.writable or self.query("SELECT 1 FROM sqlite_master").fetchone()):
             raise LedgerError(f"{self.path}: not a ledger")
+        self.format: int = version or FORMAT
         if self.writable:
             self.query("PRAGMA journal_mode = WAL")
             self.query("PRAGMA synchronous = NORMAL")
@@ -148,37 +160,65 @@ class Ledger:
 
     def query(self, statement: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
         try:
-            return self.database.execute(statement, values)
+            with self._lock:
+                return self.database.execute(statement, values)
         except sqlite3.Error as error:
             raise LedgerError(f"{self.path}: {error}") from error
 
     def append(self, *records: Record[Body], commit: bool = True) -> None:
         """Write these records, and all that is not yet committed, whole or not at all."""
-        head = self.head
-        try:
+        with self._writing():
+            head = self.head
             for record in records:
                 row = row_of(record)
                 head = link(head, row)
                 self.query(f"INSERT INTO records ({COLUMNS}, digest) VALUES (?,?,?,?,?,?,?,?,?,?,?)", (*row, head))
             if commit and self.database.in_transaction:
                 self.query("COMMIT")
-        except LedgerError:
-            # Blobs that other work has put are lost with this write, so nothing more may be written.
-            self.database.rollback()
-            self.query("PRAGMA query_only = ON")
-            raise
-        self.head = head
+            self.head = head
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except LedgerError:
+                # Blobs that other work has put are lost with this write, so nothing more may be written.
+                self.database.rollback()
+                self.query("PRAGMA query_only = ON")
+                raise
+
+    def _first_row(self, statement: str, values: Sequence[Any]) -> Any:
+        with self._lock:
+            return self.query(statement, values).fetchone()
+
+    def has(self, digest: str) -> bool:
+        return bool(self._first_row("SELECT 1 FROM blobs WHERE digest = ?", (digest,)))
 
     def put(self, data: bytes) -> str:
         name = digest_bytes(data)
-        self.query("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (name, data))
+        if not self.has(name):
+            with self._writing():
+                stored = self._compressor.pack(data) if self.format > 1 else data
+                self.query("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (name, stored))
         return name
 
     def get(self, digest: str) -> bytes:
-        row = self.query("SELECT data FROM blobs WHERE digest = ?", (digest,)).fetchone()
+        row = self._first_row("SELECT data FROM blobs WHERE digest = ?", (digest,))
         if row is None:
             raise LedgerError(f"{self.path}: the bytes with digest {digest} are missing; run `judges verify`")
-        return bytes(row[0])
+        try:
+            return self.unpack(row[0])
+        except ValueError as error:
+            raise LedgerError(
+                f"{self.path}: the bytes with digest {digest} are damaged; run `judges verify`"
+            ) from error
+
+    def unpack(self, stored: object) -> bytes:
+        """A blob's bytes, from its `data` column. Raises `ValueError` if that is damaged."""
+        if not isinstance(stored, bytes):
+            raise ValueError("the column holds no bytes")
+        return blobs.unpack(stored) if self.format > 1 else stored
 
     def put_json(self, value: Any) -> str:
         return self.put(canonical(value))
@@ -187,8 +227,10 @@ class Ledger:
         return json.loads(self.get(digest))
 
     def size(self, digest: str) -> int:
-        row = self.query("SELECT length(data) FROM blobs WHERE digest = ?", (digest,)).fetchone()
-        return int(row[0]) if row else 0
+        """How many bytes `get` gives; 0 for a missing blob."""
+        statement = f"SELECT substr(data, 1, {blobs.HEADER_BYTES}), length(data) FROM blobs WHERE digest = ?"
+        header, length = self._first_row(statement, (digest,)) or (b"", 0)
+        return blobs.unpacked_size(header or b"", length) if self.format > 1 else int(length)
 
     def put_transcript(self, transcript: Transcript) -> str:
         return self.put_json([message_to_json(message) for message in transcript])

@@ -2,10 +2,13 @@
 
 import contextlib
 
+from judges.snapshots.changes import is_bookkeeping, working_folder_first
+from judges.snapshots.git_formats import in_git_folder
 from judges.snapshots.trees import BlobStore, Snapshot
 
 
 def file_bytes(snapshot: Snapshot, path: str, store: BlobStore) -> bytes | None:
+    """None for a path that is absent or no file."""
     entry = snapshot.entries.get(path)
     return store.get(entry.content) if entry and entry.kind == "file" else None
 
@@ -19,4 +22,9 @@ def file_text(snapshot: Snapshot, path: str, store: BlobStore) -> str | None:
 
 
 def texts_of(snapshot: Snapshot, store: BlobStore) -> dict[str, str | None]:
-    return {path: file_text(snapshot, path, store) for path, entry in snapshot.entries.items() if entry.kind != "dir"}
+    """Each file and link outside `.git`, with its text if it has one."""
+    paths = (path for path, entry in snapshot.entries.items() if entry.kind != "dir")
+    shown = sorted(
+        (path for path in paths if not (in_git_folder(path) or is_bookkeeping(path))), key=working_folder_first
+    )
+    return {path: file_text(snapshot, path, store) for path in shown}

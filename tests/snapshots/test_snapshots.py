@@ -6,7 +6,6 @@ import pytest
 
 from judges.snapshots import (
     Entry,
-    MemoryStore,
     WorkspaceTooLarge,
     changed_paths,
     diff,
@@ -16,17 +15,7 @@ from judges.snapshots import (
     snapshot_of,
     take_snapshot,
 )
-
-
-@pytest.fixture
-def store():
-    return MemoryStore()
-
-
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "work").mkdir()
-    return tmp_path / "work"
+from tests.snapshots.helpers import files
 
 
 def test_odd_contents_survive_a_round_trip(folder, store, tmp_path):
@@ -45,8 +34,9 @@ def test_odd_contents_survive_a_round_trip(folder, store, tmp_path):
     assert [taken.entries[name].mode for name in ("a\nb", "locked", "locked/file")] == [0o751, 0, 0]
     assert set(snapshot_blobs(taken.digest, store)) == set(store.blobs)
     assert b"marker" not in store.blobs.values()
-    restore(load_snapshot(taken.digest, store), store, tmp_path / "copy")
-    assert take_snapshot(tmp_path / "copy", store) == taken == snapshot_of(taken.entries, store)
+    restored = restore(load_snapshot(taken.digest, store), store, tmp_path / "copy")
+    assert take_snapshot(tmp_path / "copy", store, previous=restored) == taken
+    assert take_snapshot(tmp_path / "copy", store).tree == taken.tree == snapshot_of(taken.entries, store).digest
 
 
 def test_an_edit_that_keeps_size_and_time_is_seen(folder, store):
@@ -60,9 +50,7 @@ def test_an_edit_that_keeps_size_and_time_is_seen(folder, store):
 
 
 def test_an_edit_among_many_files_stores_little(folder, store):
-    for number in range(2000):
-        (folder / f"{number}.txt").write_text(str(number))
-    before = take_snapshot(folder, store)
+    before = restore(files(store, {f"{number}.txt": str(number) for number in range(2000)}), store, folder)
     size = sum(map(len, store.blobs.values()))
     (folder / "7.txt").write_text("edited")
     after = take_snapshot(folder, store, previous=before)
