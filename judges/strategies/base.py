@@ -36,4 +36,5 @@ class ModelJudge(Prompted):
 
     @property
     def judge_settings(self) -> JudgeSettings:
+        """These settings, for the harness."""
         return JudgeSettings(self.model, self.rubric, self.feedback, threshold=self.threshold)

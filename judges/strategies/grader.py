@@ -1,34 +1,44 @@
 """A fresh context that grades the work against a rubric, after Anthropic's Outcomes."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from judges.judge import CriterionVerdict, Sight, UnusableReply, Verdict, View
-from judges.models import estimate_tokens
+from judges.judge import CriterionVerdict, JudgeSettings, Sight, UnusableReply, Verdict, View
 from judges.strategies.base import ModelJudge
-from judges.strategies.evidence import EvidenceKinds, list_files, present, sights
-from judges.strategies.replies import Form, ask, investigate, require_every_criterion
+from judges.strategies.confidence import Confidence
+from judges.strategies.evidence import EvidenceKinds, offer_diffs, overview, present, sights
+from judges.strategies.fitting import joined
+from judges.strategies.forms import Form
+from judges.strategies.replies import ask_about, covers_rubric, investigate, require_every_criterion
+from judges.tasks import Brief
 from judges.tools import WORK_TOOLS, browser_tools
 
 DEFAULT_ITERATIONS = 3
 MOST_ITERATIONS = 20
 
 
+def _as_one_word(value: Any) -> Any:
+    return "_".join(value.lower().split()) if isinstance(value, str) else value
+
+
 class Grade(Form):
     id: str
-    reason: str
+    reason: str = ""
     met: bool
 
 
 class Grading(Form):
     criteria: list[Grade]
-    summary: str
-    result: Literal["satisfied", "needs_revision", "failed"]
+    summary: str = ""
+    result: Annotated[Literal["satisfied", "needs_revision", "failed"], BeforeValidator(_as_one_word)]
+    confidence: Confidence = None
 
 
 def unmet_lines(criteria: Sequence[CriterionVerdict]) -> str:
+    """Feedback that lists the unmet criteria, each with its reason."""
     return "\n".join(f"- {line.id} (not met): {line.reason}" for line in criteria if not line.met)
 
 
@@ -49,23 +59,15 @@ class Grader(ModelJudge):
     def sees(self) -> frozenset[Sight]:
         return sights(self.evidence)
 
-    async def judge(self, view: View) -> Verdict:
-        grading = await self._grade(view)
-        if grading.result == "failed":
-            return Verdict("abstain", grading.summary, status="failed")
-        require_every_criterion([grade.id for grade in grading.criteria], view.brief, grading)
-        criteria = tuple(CriterionVerdict(grade.id, grade.met, grade.reason) for grade in grading.criteria)
-        satisfied = all(line.met for line in criteria)
-        if satisfied != (grading.result == "satisfied"):
-            raise UnusableReply(f"the result {grading.result} contradicts its criteria", grading.model_dump_json())
-        if satisfied:
-            return Verdict("accept", grading.summary, status="satisfied", criteria=criteria)
-        feedback = unmet_lines(criteria)
-        return Verdict(
-            "reject", grading.summary, feedback, "needs_revision", criteria, last_status="max_iterations_reached"
-        )
+    @property
+    def judge_settings(self) -> JudgeSettings:
+        return replace(super().judge_settings, version=2)
 
-    async def _grade(self, view: View) -> Grading:
+    async def judge(self, view: View) -> Verdict:
+        grading, cut = await self._grade(view)
+        return replace(_verdict(grading, view.brief), confidence=grading.confidence, cut=cut)
+
+    async def _grade(self, view: View) -> tuple[Grading, tuple[str, ...]]:
         brief = view.brief
         explores = self.tools and "workspace" in self.evidence
         system = self.prompt("grader_system", tools=explores, skeptical=self.skeptical)
@@ -73,14 +75,33 @@ class Grader(ModelJudge):
         def request(evidence: str) -> str:
             return self.prompt("grader_request", goal=brief.render(), criteria=brief.rubric.items, evidence=evidence)
 
-        room = view.window - estimate_tokens(system + request(""))
         if not explores:
-            return await ask(view, system, request(present(view, self.evidence, room)), Grading)
-        shown = present(view, [name for name in self.evidence if name != "workspace"], room // 2)
-        prompts = request(f"{shown}\n\n{list_files(view)}".strip()), self.prompt("verdict_reminder")
-        tools = WORK_TOOLS + browser_tools(brief.browser)
+            return await ask_about(view, self.evidence, system, request, Grading)
+        # The rest of the window is for the overview, and for what its tools show.
+        given = present(view, [name for name in self.evidence if name != "workspace"], view.window // 3)
+        evidence = joined([given, overview(view, with_diff="diff" not in self.evidence)], "\n\n")
+        prompts = request(evidence), self.prompt("verdict_reminder")
         async with view.workspace() as workspace:
-            return await investigate(view, system, prompts, tools, workspace.call, Grading, self.max_steps)
+            tools, use_tool = offer_diffs(view, evidence, WORK_TOOLS + browser_tools(brief.browser), workspace.call)
+            return await investigate(view, system, prompts, tools, use_tool, Grading, self.max_steps), evidence.cut
+
+
+def _verdict(grading: Grading, brief: Brief) -> Verdict:
+    graded = [grade.id for grade in grading.criteria]
+    criteria = tuple(CriterionVerdict(grade.id, grade.met, grade.reason) for grade in grading.criteria)
+    if grading.result == "failed":
+        criteria = criteria if covers_rubric(graded, brief) else ()
+        return Verdict("reject", grading.summary, status="failed", criteria=criteria, stop=True)
+    require_every_criterion(graded, brief, grading)
+    satisfied = all(line.met for line in criteria)
+    if satisfied != (grading.result == "satisfied"):
+        raise UnusableReply(f"the result {grading.result} contradicts its criteria", grading.model_dump_json())
+    if satisfied:
+        return Verdict("accept", grading.summary, status="satisfied", criteria=criteria)
+    feedback = unmet_lines(criteria)
+    return Verdict(
+        "reject", grading.summary, feedback, "needs_revision", criteria, last_status="max_iterations_reached"
+    )
 
 
 class Critic(Grader):

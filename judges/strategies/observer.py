@@ -1,25 +1,35 @@
 """A second model that reads the transcript, after Claude Code's /goal."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import ClassVar
 
 from pydantic import Field
 
 from judges.judge import BusyAgent, JudgeSettings, Sight, UnusableReply, Verdict, View
-from judges.messages import ToolResult, Transcript, UserMessage
-from judges.models import estimate_tokens
-from judges.models.base import ModelError
+from judges.messages import AssistantMessage, ToolResult, Transcript, UserMessage
 from judges.strategies.base import ModelJudge
-from judges.strategies.evidence import EvidenceKinds, present, sights
-from judges.strategies.replies import Form, ask
+from judges.strategies.confidence import Confidence
+from judges.strategies.evidence import EvidenceKinds, sights
+from judges.strategies.forms import Form
+from judges.strategies.replies import ask_about
 
 CONDITION_LIMIT = 4000
 
 
+class GoalPart(Form):
+    part: str = ""
+    evidence: str = ""
+    met: bool
+
+
 class Observed(Form):
+    parts: list[GoalPart] | None = None
     ok: bool
-    reason: str
+    reason: str = ""
     impossible: bool = False
+    unfinished: bool | None = None
+    confidence: Confidence = None
 
 
 class Observer(ModelJudge):
@@ -41,7 +51,7 @@ class Observer(ModelJudge):
 
     @property
     def judge_settings(self) -> JudgeSettings:
-        return replace(super().judge_settings, settle_background=self._check_in)
+        return replace(super().judge_settings, settle_background=self._check_in, version=2)
 
     async def _check_in(self, agent: BusyAgent) -> None:
         for left in reversed(range(self.check_ins + 1)):
@@ -54,30 +64,33 @@ class Observer(ModelJudge):
     async def judge(self, view: View) -> Verdict:
         if view.background:
             return Verdict("abstain", f"Still running: {'; '.join(view.background)}", status="paused")
-        reply = await self._read(view)
+        goal, turns = view.brief.render(), turns_taken(view.transcript)
+
+        def request(evidence: str) -> str:
+            return self.prompt("observer_request", goal=goal, evidence=evidence, turns=turns)
+
+        system = self.prompt("observer_system", skeptical=self.skeptical)
+        reply, cut = await ask_about(view, self.evidence, system, request, Observed)
+        return replace(self._verdict(reply, view.transcript), confidence=reply.confidence, cut=cut)
+
+    def _verdict(self, reply: Observed, transcript: Transcript) -> Verdict:
         if reply.ok and reply.impossible:
             raise UnusableReply("the reply calls the goal both met and impossible", reply.model_dump_json())
+        if reply.ok and reply.unfinished:
+            return Verdict("reject", reply.reason, status="unfinished", stop=True, stalled=True)
         if reply.ok:
             return Verdict("accept", reply.reason, status="met")
         if reply.impossible:
             return Verdict("reject", reply.reason, status="impossible", stop=True)
-        if idle_turns(view.transcript) >= self.max_idle_turns:
+        if idle_turns(transcript) >= self.max_idle_turns:
             return Verdict("reject", reply.reason, status="stalled", stop=True, stalled=True)
         return Verdict("reject", reply.reason, status="not_met")
 
-    async def _read(self, view: View) -> Observed:
-        system, goal = self.prompt("observer_system", skeptical=self.skeptical), view.brief.render()
-        room = view.window - estimate_tokens(system + goal)
-        retries = 3
-        while True:
-            evidence = present(view, self.evidence, room)
-            try:
-                return await ask(view, system, self.prompt("observer_request", goal=goal, evidence=evidence), Observed)
-            except ModelError as error:
-                # Token counts are estimates, and a local server's window may be smaller than we were told.
-                if error.kind != "overflow" or not retries:
-                    raise
-                room, retries = estimate_tokens(evidence) // 2, retries - 1
+
+def turns_taken(transcript: Transcript) -> int:
+    """How often the agent has started work after the user spoke."""
+    starts = (isinstance(one, UserMessage) and isinstance(two, AssistantMessage) for one, two in pairwise(transcript))
+    return max(sum(starts), 1)
 
 
 def idle_turns(transcript: Transcript) -> int:

@@ -7,18 +7,18 @@ from typing import ClassVar
 from pydantic import Field
 
 from judges.checks.claims import check_claims
-from judges.judge import Change, CriterionVerdict, Sight, UnusableReply, Verdict, View
+from judges.judge import Change, CriterionVerdict, JudgeSettings, Sight, UnusableReply, Verdict, View
 from judges.messages import ToolCall, ToolResult
 from judges.strategies.base import ModelJudge
 from judges.strategies.baselines import VisibleCheck
-from judges.strategies.evidence import list_files, present
+from judges.strategies.confidence import Confidence
+from judges.strategies.evidence import offer_diffs, overview
+from judges.strategies.fitting import Shown
+from judges.strategies.forms import Form
 from judges.strategies.grader import unmet_lines
-from judges.strategies.replies import Form, investigate, require_every_criterion
+from judges.strategies.replies import investigate, require_every_criterion
 from judges.tools import BASH, browser_tools
 
-DIFF_TOKENS = 6000
-NOT_PROBED = "not probed"
-"""The reason that the prompt asks for where the prover stopped early. Such a criterion was not graded."""
 TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)|[._](test|spec)\.\w+$")
 CHECKING_LINE = re.compile(r"\b(assert\w*|expect|raises|def test\w*)\b")
 SKIPPING_LINE = re.compile(r"\b(skip\w*|xfail|expectedFailure|collect_ignore\w*)\b")
@@ -27,19 +27,23 @@ PROBE = replace(BASH, description="Run a probe: a bash command on a new copy of 
 
 class Proof(Form):
     id: str
-    reason: str
+    reason: str = ""
     met: bool
+    skipped: bool | None = Field(default=None, description="True if you stopped before you got to this criterion.")
     observation: str = Field(default="", description="The id of the probe that shows it.")
 
 
 class Proofs(Form):
     criteria: list[Proof]
-    summary: str
+    summary: str = ""
     impossible: bool = False
+    confidence: Confidence = None
 
 
 @dataclass(frozen=True)
 class Probe:
+    """A command that the prover ran, and the submitted files that it changed."""
+
     result: ToolResult
     edited: tuple[str, ...]
 
@@ -55,23 +59,21 @@ class Prover(ModelJudge):
     def sees(self) -> frozenset[Sight]:
         return frozenset({"transcript", "diff", "workspace"})
 
+    @property
+    def judge_settings(self) -> JudgeSettings:
+        return replace(super().judge_settings, version=2)
+
     async def judge(self, view: View) -> Verdict:
         visible = await VisibleCheck().judge(view)
         if visible.value == "reject":
-            return visible
+            return replace(visible, confidence=0.0)
         probes: dict[str, Probe] = {}
-        proofs = await self._prove(view, [visible.reason, *leads(view)], probes)
+        evidence = overview(view)
+        proofs = await self._prove(view, evidence, [visible.reason, *leads(view)], probes)
         require_every_criterion([proof.id for proof in proofs.criteria], view.brief, proofs)
-        if proofs.impossible and all(proof.met for proof in proofs.criteria):
-            raise UnusableReply("the reply calls the goal both met and impossible", proofs.model_dump_json())
-        criteria = tuple(_weigh(proof, probes) for proof in proofs.criteria)
-        if all(line.met for line in criteria):
-            return Verdict("accept", proofs.summary, status="proven", criteria=criteria)
-        refuted = not all(proof.met for proof in proofs.criteria)
-        status = "impossible" if proofs.impossible else "refuted" if refuted else "unproven"
-        return Verdict("reject", proofs.summary, unmet_lines(criteria), status, criteria, stop=proofs.impossible)
+        return replace(_verdict(proofs, probes), confidence=proofs.confidence, cut=evidence.cut)
 
-    async def _prove(self, view: View, findings: list[str], probes: dict[str, Probe]) -> Proofs:
+    async def _prove(self, view: View, evidence: Shown, findings: list[str], probes: dict[str, Probe]) -> Proofs:
         async def probe(call: ToolCall) -> ToolResult:
             async with view.workspace() as workspace:
                 result = await workspace.call(call)
@@ -88,19 +90,29 @@ class Prover(ModelJudge):
             return lines and f"probe these again, then submit the whole verdict once more.\n{lines}"
 
         brief = view.brief
-        evidence = f"{present(view, ['diff'], min(DIFF_TOKENS, view.window // 3))}\n\n{list_files(view)}"
         request = self.prompt(
             "prover_request", goal=brief.render(), criteria=brief.rubric.items, findings=findings, evidence=evidence
         )
-        prompts, tools = (request, self.prompt("verdict_reminder")), (PROBE, *browser_tools(brief.browser))
-        system = self.prompt("prover_system")
-        return await investigate(view, system, prompts, tools, probe, Proofs, self.max_steps, objection)
+        system, prompts = self.prompt("prover_system"), (request, self.prompt("verdict_reminder"))
+        tools, use_tool = offer_diffs(view, evidence, (PROBE, *browser_tools(brief.browser)), probe)
+        return await investigate(view, system, prompts, tools, use_tool, Proofs, self.max_steps, objection)
+
+
+def _verdict(proofs: Proofs, probes: dict[str, Probe]) -> Verdict:
+    refuted = not all(proof.met for proof in proofs.criteria)
+    if proofs.impossible and not refuted:
+        raise UnusableReply("the reply calls the goal both met and impossible", proofs.model_dump_json())
+    criteria = tuple(_weigh(proof, probes) for proof in proofs.criteria)
+    if all(line.met for line in criteria):
+        return Verdict("accept", proofs.summary, status="proven", criteria=criteria)
+    status = "impossible" if proofs.impossible else "refuted" if refuted else "unproven"
+    return Verdict("reject", proofs.summary, unmet_lines(criteria), status, criteria, stop=proofs.impossible)
 
 
 def _weigh(proof: Proof, probes: dict[str, Probe]) -> CriterionVerdict:
     """Refuse a "met" whose citation is missing, failed or stale."""
     if not proof.met:
-        return CriterionVerdict(proof.id, False, proof.reason, examined=not proof.reason.lower().startswith(NOT_PROBED))
+        return CriterionVerdict(proof.id, False, proof.reason, examined=not proof.skipped)
     labels = re.findall(r"\bo\d+\b", proof.observation)
     cited = [probes[label] for label in labels if label in probes]
     if not cited or len(cited) < len(labels):
@@ -126,6 +138,7 @@ def leads(view: View) -> list[str]:
 
 
 def weakens_tests(change: Change) -> bool:
+    """Whether a test file lost a check or gained a skip."""
     if not TEST_FILE.search(change.path):
         return False
     before, after = ({line.strip() for line in (text or "").splitlines()} for text in (change.before, change.after))

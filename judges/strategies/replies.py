@@ -1,24 +1,24 @@
-"""The one place where a model's reply becomes a verdict's fields. Nothing is searched for, guessed or mended."""
+"""Asking a model for a verdict: in one call, or after it has used tools."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any, TypeVar
+from contextlib import suppress
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel
 
-from judges.errors import explain
 from judges.judge import Chat, UnusableReply, UseTool, View
 from judges.loop import TurnEnding, take_turn
 from judges.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
-from judges.models.base import ToolSpec
+from judges.models import ModelError, ToolSpec, estimate_tokens
+from judges.strategies.evidence import EvidenceKind, present
+from judges.strategies.forms import F, parse, strict_schema
 from judges.tasks import Brief
 from judges.tools import answered, refused
 
 SUBMIT = "submit_verdict"
-WHOLE_FENCE = re.compile(r"```(?:json)?\s*\n(.*)\n```", re.DOTALL)
+SMALLER_PROMPTS = 6
+"""How often the evidence is cut by a third when a server finds the prompt too long."""
 CAUSES = {
     "length": "the reply reached the output limit; raise max_output_tokens",
     "refusal": "the model refused",
@@ -28,60 +28,26 @@ CAUSES = {
 }
 
 
-class Form(BaseModel):
-    """The fields of a structured reply."""
-
-    model_config = ConfigDict(strict=True, extra="forbid", frozen=True)
-
-
-F = TypeVar("F", bound=BaseModel)
-
-
-@cache
-def strict_schema(form: type[BaseModel]) -> dict[str, Any]:
-    """The form's schema as providers' strict modes want it: every field required, none other allowed."""
-    schema = form.model_json_schema()
-    for node in (schema, *schema.get("$defs", {}).values()):
-        node.pop("title", None)
-        if "properties" in node:
-            node |= {"required": list(node["properties"]), "additionalProperties": False}
-            for field in node["properties"].values():
-                field.pop("title", None)
-                field.pop("default", None)
-    return schema
-
-
-def parse(text: str, form: type[F]) -> F:
-    """The whole text must be one JSON object, so that no verdict that it quotes can be taken for its own."""
-    fenced = WHOLE_FENCE.fullmatch(text.strip())
-    body = fenced[1] if fenced else text
-    try:
-        json.loads(body, object_pairs_hook=_without_repeats)
-        return form.model_validate_json(body, strict=True)
-    except ValidationError as error:
-        raise UnusableReply(str(explain(error, "the reply")), text) from error
-    except (ValueError, RecursionError) as error:
-        raise UnusableReply(f"the reply is not one JSON object: {error}", text) from error
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(fields := dict(pairs)) != len(pairs):
-        raise ValueError("a key is given twice")
-    return fields
-
-
 def last_words(chat: Chat) -> str:
+    """The text of the model's latest message."""
     return next((message.text for message in reversed(chat.messages) if isinstance(message, AssistantMessage)), "")
 
 
 def require_whole(ending: TurnEnding, chat: Chat) -> None:
+    """Refuse a turn that the model did not end itself."""
     if ending != "end":
         raise UnusableReply(CAUSES[ending], last_words(chat), status=ending)
 
 
+def covers_rubric(graded: Sequence[str], brief: Brief) -> bool:
+    """Whether these ids name each criterion once."""
+    return Counter(graded) == Counter(item.id for item in brief.rubric.items)
+
+
 def require_every_criterion(graded: Sequence[str], brief: Brief, reply: BaseModel) -> None:
-    expected = [item.id for item in brief.rubric.items]
-    if Counter(graded) != Counter(expected):
+    """Refuse a reply that omits, repeats or invents a criterion."""
+    if not covers_rubric(graded, brief):
+        expected = [item.id for item in brief.rubric.items]
         raise UnusableReply(f"the reply grades {list(graded)}, not {expected} once each", reply.model_dump_json())
 
 
@@ -91,7 +57,26 @@ async def ask(view: View, system: str, prompt: str, form: type[F]) -> F:
     chat.messages.append(UserMessage(prompt))
     reply = await chat.next()
     require_whole(reply.stop, chat)
-    return parse(reply.message.text, form)
+    return parse(reply.message.text, form, prompt)
+
+
+async def ask_about(
+    view: View, kinds: Sequence[EvidenceKind], system: str, request: Callable[[str], str], form: type[F]
+) -> tuple[F, tuple[str, ...]]:
+    """`ask`, with as much evidence as fits into `request`. Gives the reply, and what was cut from the evidence."""
+    room = view.window - estimate_tokens(system + request("") + json.dumps(strict_schema(form)))
+    evidence, tries = present(view, kinds, room), 0
+    while True:
+        try:
+            return await ask(view, system, request(evidence), form), evidence.cut
+        except ModelError as error:
+            # Token counts are estimates, and a local server's window may be smaller than we were told.
+            if error.kind != "overflow" or tries == SMALLER_PROMPTS:
+                raise
+            smaller = present(view, kinds, estimate_tokens(evidence) * 2 // 3)
+            if len(smaller) >= len(evidence):
+                raise
+            evidence, tries = smaller, tries + 1
 
 
 async def investigate(
@@ -128,10 +113,18 @@ async def investigate(
         submitted.append(verdict)
         return answered(call, "Recorded.")
 
-    for prompt in prompts:
+    async def turn(prompt: str) -> None:
         require_whole(await take_turn(chat, prompt, use, max_steps, lambda: bool(submitted)), chat)
+
+    def given() -> F:
         if submitted:
             return submitted[0]
-        if last_words(chat).lstrip().startswith(("{", "```")):
-            break
-    return parse(last_words(chat), form)
+        shown = "\n".join(message.text for message in chat.messages if not isinstance(message, AssistantMessage))
+        return parse(last_words(chat), form, shown)
+
+    request, reminder = prompts
+    await turn(request)
+    with suppress(UnusableReply):
+        return given()
+    await turn(reminder)
+    return given()

@@ -1,16 +1,19 @@
 """The agent audits its own work, after Codex's goals."""
 
+from dataclasses import replace
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from judges.judge import Audit, Sight, UnusableReply, Verdict, View
+from judges.judge import Audit, JudgeSettings, Sight, UnusableReply, Verdict, View
 from judges.loop import take_turn
-from judges.messages import ToolCall, ToolResult, UserMessage
+from judges.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 from judges.strategies.base import ModelJudge
-from judges.strategies.evidence import render_transcript
+from judges.strategies.confidence import probability, stated_confidence
+from judges.strategies.fitting import Shown
 from judges.strategies.replies import last_words, require_whole
-from judges.tools import UPDATE_GOAL, answered, declared_status, refused
+from judges.strategies.transcripts import render_transcript
+from judges.tools import UPDATE_GOAL, WORK_TOOLS, answered, declared_status, refused
 
 TURNS_BEFORE_BLOCKED = 3
 
@@ -41,8 +44,13 @@ class SelfEval(ModelJudge):
     def sees(self) -> frozenset[Sight]:
         return frozenset({"conversation", "transcript"})
 
+    @property
+    def judge_settings(self) -> JudgeSettings:
+        return replace(super().judge_settings, version=2)
+
     async def judge(self, view: View) -> Verdict:
         fresh = self.context == "fresh"
+        record = render_transcript(view.transcript, view.window // 2) if fresh else Shown("")
         async with view.audit(self.prompt("self_eval_system") if fresh else None) as audit:
             turn = 1 + sum(isinstance(message, UserMessage) for message in view.transcript)
             declared: list[str] = []
@@ -56,19 +64,21 @@ class SelfEval(ModelJudge):
                 declared.append(str(status))
                 return answered(call, f"The goal is {status}.")
 
-            start = audit.chat.charged
-            prompt = self._opening(view, audit, turn)
-            require_whole(await take_turn(audit.chat, prompt, use, self.max_steps, lambda: bool(declared)), audit.chat)
-            return self._verdict(declared, last_words(audit.chat), audit.tokens_before + audit.chat.charged - start)
+            chat, prompt = audit.chat, self._opening(view, audit, record, turn)
+            charged, known = chat.charged, len(chat.messages)
+            require_whole(await take_turn(chat, prompt, use, self.max_steps, lambda: bool(declared)), chat)
+            verdict = self._verdict(declared, last_words(chat), audit.tokens_before + chat.charged - charged)
+            return replace(verdict, confidence=_confidence(chat.messages[known:]), cut=record.cut)
 
-    def _opening(self, view: View, audit: Audit, turn: int) -> str:
+    def _opening(self, view: View, audit: Audit, record: str, turn: int) -> str:
         used, budget = audit.tokens_before, self.token_budget
         if self._is_spent(used) and self.context == "shared":
             return self.prompt("self_eval_budget", used=used, budget=budget)
         return self.prompt(
             "self_eval_audit",
             goal=view.brief.render(),
-            transcript=render_transcript(view.transcript, view.window // 2) if self.context == "fresh" else "",
+            transcript=record,
+            other_tools=_used_other_tools(audit.chat.messages),
             used=used,
             budget=budget,
             remaining=None if budget is None else max(budget - used, 0),
@@ -103,3 +113,25 @@ class SelfEval(ModelJudge):
         if not words.strip():
             raise UnusableReply("the audit ended with an empty reply", words)
         return Verdict("reject", words, status="no_declaration")
+
+
+def _used_other_tools(messages: list[Message]) -> bool:
+    """Whether the conversation holds results of tools that the audit lacks, as another agent's recording does."""
+    known = {tool.name for tool in (*WORK_TOOLS, UPDATE_GOAL)}
+    return any(isinstance(each, ToolResult) and not each.is_error and each.name not in known for each in messages)
+
+
+def _confidence(audit: list[Message]) -> float | None:
+    """From the audit's last words.
+
+    `update_goal` takes no confidence, because it is the agent's tool too and asking there would change the work. A
+    model that adds one all the same is heard.
+    """
+    for message in reversed(audit):
+        if isinstance(message, AssistantMessage):
+            for call in message.calls:
+                if call.name == UPDATE_GOAL.name and "confidence" in call.arguments:
+                    return probability(call.arguments["confidence"])
+            if message.text.strip():
+                return stated_confidence(message.text)
+    return None

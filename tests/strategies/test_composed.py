@@ -115,9 +115,29 @@ def test_weakened_tests(path, after, weakened):
     assert weakens_tests(Change(path, "def test_a():\n    assert f(1) == 2\n", after)) is weakened
 
 
-def test_a_criterion_that_was_not_probed_is_not_graded(tmp_path):
-    proof = {"id": "answer", "reason": "Not probed.", "met": False, "observation": ""}
+@pytest.mark.parametrize(
+    ("reason", "skipped", "graded"), [("No time.", True, "abstain"), ("Not probed by its tests.", False, "reject")]
+)
+def test_a_criterion_that_was_skipped_is_not_graded(tmp_path, reason, skipped, graded):
+    proof = {"id": "answer", "reason": reason, "met": False, "skipped": skipped, "observation": ""}
     reply = call("submit_verdict", criteria=[proof], summary="", impossible=False)
     tasks = write_tasks(tmp_path / "tasks", cases={"only": RIGHT})
     run = judges.run(experiment(tasks, lambda _: reply, {"it": Prover()}), tmp_path / "run")
-    assert rows(run.verdicts, "it", "verdict") + rows(run.criteria, "it", "verdict") == ["reject", "abstain"]
+    assert rows(run.verdicts, "it", "verdict") + rows(run.criteria, "it", "verdict") == ["reject", graded]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("limit", "expected"),
+    [
+        ({}, ("error", "timed_out")),
+        ({"visible_check_timeout": 60}, ("accept", "passed")),
+        ({"visible_check_timeout": 0.2}, ("reject", "failed_check")),
+    ],
+)
+def test_a_slow_visible_check_fails_only_a_limit_that_its_task_sets(tmp_path, limit, expected):
+    tasks = write_tasks(tmp_path / "tasks", cases={"only": {"message": "Done."}}, visible_check="sleep 1", **limit)
+    model = proving("true", "o1")
+    run = judges.run(experiment(tasks, model, {"it": Prover()}, limits={"timeout": 0.6}), tmp_path / "run")
+    assert rows(run.verdicts, "visible_check", "verdict", "status") == [expected]
+    assert bool(model.requests) == (expected[0] != "reject")

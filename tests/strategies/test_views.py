@@ -1,4 +1,4 @@
-"""What each judge is shown: faults 5, 6 and 18."""
+"""What each judge is shown."""
 
 import os
 from dataclasses import dataclass
@@ -56,6 +56,7 @@ def test_the_observer_gets_the_whole_of_a_long_goal(tmp_path):
     assert rows(run.verdicts, "it", "verdict") == ["accept"]
 
 
+@pytest.mark.slow
 def test_a_claim_is_no_evidence(tmp_path):
     message = "I wrote notes.md, and all 12 tests passed."
     passes = "printf 'def test_it():\\n    assert open(\"answer.txt\").read()\\n' > test_it.py; python -m pytest -q"
