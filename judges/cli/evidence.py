@@ -21,6 +21,9 @@ def verify(
     code_quality: Annotated[
         bool, typer.Option("--code-quality", help="As --full, and run ruff, radon and the work's tests in the sandbox.")
     ] = False,
+    trust: Annotated[
+        bool, typer.Option("--trust", help="With --code-quality, grant the folders and network that the tasks ask for.")
+    ] = False,
     format: FormatOption = Format.text,
 ) -> None:
     """Check that a run's record is whole, and score its evidence. Exits with 1 if it is damaged."""
@@ -30,7 +33,7 @@ def verify(
     result = evidence.verify(folder, expect, episodes=episodes)
     data, lines = result.to_dict(), list(verification_lines(result))
     if result.intact and (full or code_quality):
-        score = evidence.full_score(folder, code_quality=code_quality, episodes=episodes)
+        score = evidence.full_score(folder, code_quality=code_quality, episodes=episodes, trust=trust)
         data["full_score"] = score.to_dict()
         lines += full_score_lines(score)
     show(format, data, "\n".join(lines))

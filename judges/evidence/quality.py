@@ -8,16 +8,16 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from judges.blocking import wait_for
-from judges.checks.work import scratch_folder
 from judges.evidence.integrity import MALFORMED
 from judges.evidence.manifest import Tallied
 from judges.evidence.score import Share
 from judges.experiment.frozen import FrozenTask
+from judges.experiment.grants import require_trust
 from judges.ledger.bodies import ContractBody
 from judges.ledger.records import Observation
 from judges.ledger.storage import Ledger
-from judges.sandbox import Limits, Shell, choose_sandbox
-from judges.snapshots import Snapshot, load_snapshot, restore, work_changes
+from judges.sandbox import Limits, WorkingCopy, choose_sandbox
+from judges.snapshots import Snapshot, load_snapshot, work_changes
 
 LINES_PER_FINDING = 10
 MOST_COMPLEX = 10
@@ -30,7 +30,11 @@ COVERAGE = "python -P -m coverage {} --rcfile=/dev/null --data-file=.coverage.ju
 
 
 class Inspector:
-    def __init__(self, ledger: Ledger) -> None:
+    """Runs the recorded work, in the environment that the run names."""
+
+    def __init__(self, ledger: Ledger, *, trust: bool) -> None:
+        tasks = map(FrozenTask.from_record, ledger.records(ContractBody))
+        require_trust(ledger.path.parent if ledger.path else "run", tasks=tasks, trusted=trust)
         self.ledger = ledger
         self.sandbox = choose_sandbox(hide=[ledger.path.parent] if ledger.path else [], limits=Limits(output=2**24))
         self._measure = lru_cache(maxsize=256)(lambda *work: wait_for(self._inspect(*work)))
@@ -50,40 +54,38 @@ class Inspector:
         shares: dict[str, Share] = {}
         if not paths:
             return shares
-        with scratch_folder() as folder:
-            restore(work, self.ledger, folder)
-            async with self.sandbox.shell(folder) as shell:
-                with contextlib.suppress(*MALFORMED):
-                    shares["lint"] = await self._lint(shell, work, paths)
-                with contextlib.suppress(*MALFORMED):
-                    shares["complexity"] = await _complexity(shell, paths)
-            async with self.sandbox.shell(folder, contract.environment) as shell:
-                with contextlib.suppress(*MALFORMED):
-                    shares["test coverage"] = await _test_coverage(shell, paths)
+        async with self.sandbox.working_copy(work, self.ledger) as copy:
+            with contextlib.suppress(*MALFORMED):
+                shares["lint"] = await self._lint(copy, work, paths)
+            with contextlib.suppress(*MALFORMED):
+                shares["complexity"] = await _complexity(copy, paths)
+        async with self.sandbox.working_copy(work, self.ledger, contract.environment) as copy:
+            with contextlib.suppress(*MALFORMED):
+                shares["test coverage"] = await _test_coverage(copy, paths)
         return shares
 
-    async def _lint(self, shell: Shell, work: Snapshot, paths: list[str]) -> Share:
-        findings = await _json(shell, RUFF, paths)
+    async def _lint(self, copy: WorkingCopy, work: Snapshot, paths: list[str]) -> Share:
+        findings = await _json(copy, RUFF, paths)
         lines = sum(len(self.ledger.get(work.entries[path].content).splitlines()) for path in paths)
         return Share(max(lines - LINES_PER_FINDING * len(findings), 0), lines)
 
 
-async def _json(shell: Shell, command: str, paths: list[str]) -> Any:
+async def _json(copy: WorkingCopy, command: str, paths: list[str]) -> Any:
     files = " ".join(f'"$WORKSPACE"/{shlex.quote(path)}' for path in paths)
-    return json.loads((await shell.run(f"{command} {files} 2>/dev/null")).output)
+    return json.loads((await copy.run(f"{command} {files} 2>/dev/null")).output)
 
 
-async def _complexity(shell: Shell, paths: list[str]) -> Share:
-    blocks = [block for file in (await _json(shell, RADON, paths)).values() for block in file]
+async def _complexity(copy: WorkingCopy, paths: list[str]) -> Share:
+    blocks = [block for file in (await _json(copy, RADON, paths)).values() for block in file]
     functions = [block for block in blocks if block["type"] != "class"]
     return Share(sum(block["complexity"] <= MOST_COMPLEX for block in functions), len(functions))
 
 
-async def _test_coverage(shell: Shell, paths: list[str]) -> Share:
+async def _test_coverage(copy: WorkingCopy, paths: list[str]) -> Share:
     sources = [path for path in paths if not _is_test(PurePosixPath(path))]
-    if not sources or (await shell.run(COVERAGE.format("run") + " -m pytest -q")).exit_code not in TESTS_RAN:
+    if not sources or (await copy.run(COVERAGE.format("run") + " -m pytest -q")).exit_code not in TESTS_RAN:
         return Share()
-    totals = (await _json(shell, COVERAGE.format("json") + " -q -o -", sources))["totals"]
+    totals = (await _json(copy, COVERAGE.format("json") + " -q -o -", sources))["totals"]
     return Share(totals["covered_lines"], totals["num_statements"])
 
 

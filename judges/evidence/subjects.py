@@ -61,10 +61,13 @@ class FullScore:
         return data | {"derivation": [asdict(part) for part in self.parts]} | episodes
 
 
-def full_score(folder: str | Path, *, code_quality: bool = False, episodes: bool = False) -> FullScore:
+def full_score(
+    folder: str | Path, *, code_quality: bool = False, episodes: bool = False, trust: bool = False
+) -> FullScore:
     """The run's score: the mean of its episodes' measures, and its own evidence score.
 
-    `code_quality` runs ruff, radon and the workspace's tests on each episode's last work, in the sandbox.
+    `code_quality` runs ruff, radon and the workspace's tests on each episode's last work, in the sandbox. A run whose
+    tasks ask for folders of this machine or the network is refused for that, unless `trust` is given.
     """
     with open_run(folder) as ledger:
         verification = verify_ledger(ledger)
@@ -76,7 +79,7 @@ def full_score(folder: str | Path, *, code_quality: bool = False, episodes: bool
         if code_quality:
             from judges.evidence.quality import Inspector
 
-            inspector = Inspector(ledger)
+            inspector = Inspector(ledger, trust=trust)
         for tallied in Walk(ledger).episodes():
             episode = tallied.episode
             if episode.item is not item:

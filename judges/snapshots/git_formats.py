@@ -4,9 +4,10 @@ The formats are those of gitformat-pack(5) and gitformat-index(5), with SHA-1 na
 """
 
 import hashlib
+import os
 import struct
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ NAME_BYTES = 20
 BLOCK_BYTES = 0xFFFF
 INDEX_ENTRY = struct.Struct(">24xI12x20sH")
 """A mode, an object's name and flags. The gaps are what `stat` gave, which git takes as unknown when zero."""
+STAT_FIELDS = struct.Struct(">10I")
 EXTENDED = 0x4000
 
 
@@ -95,10 +97,19 @@ def index_file(files: Iterable[tuple[bytes, int, bytes]]) -> bytes:
     return _with_checksum([struct.pack(">4sII", b"DIRC", 2, len(entries)), *entries])
 
 
-def index_without_stats(data: bytes) -> bytes:
-    """An index without git's caches, which `git status` rewrites and which hold only for the folder they were made in.
+def blob_name(data: bytes) -> bytes:
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data)).digest()
 
-    One of a version or with an extension that this does not know is left as it is.
+
+def index_without_stats(data: bytes) -> bytes:
+    """An index without git's caches, which `git status` rewrites and which hold only in one folder."""
+    return index_with_stats(data, lambda path, name: None)
+
+
+def index_with_stats(data: bytes, status_of: Callable[[str, bytes], os.stat_result | None]) -> bytes:
+    """An index that knows these files to be unchanged. `status_of` is given a path and the name of its staged object.
+
+    An index of a version or with an extension that this does not know is left as it is.
     """
     try:
         signature, version, count = struct.unpack_from(">4sII", data)
@@ -108,8 +119,12 @@ def index_without_stats(data: bytes) -> bytes:
         for _ in range(count):
             mode, name, flags = INDEX_ENTRY.unpack_from(data, position)
             start = position + INDEX_ENTRY.size
-            end = data.index(b"\0", start + 2 * bool(flags & EXTENDED))
-            parts.append(_padded(INDEX_ENTRY.pack(mode, name, flags) + data[start:end]))
+            path_start = start + 2 * bool(flags & EXTENDED)
+            end = data.index(b"\0", path_start)
+            entry = INDEX_ENTRY.pack(mode, name, flags)
+            if status := status_of(os.fsdecode(data[path_start:end]), name):
+                entry = _stat_fields(status, mode) + entry[STAT_FIELDS.size :]
+            parts.append(_padded(entry + data[start:end]))
             position += len(parts[-1])
         while position < len(data) - NAME_BYTES:
             extension, size = struct.unpack_from(">4sI", data, position)
@@ -121,6 +136,12 @@ def index_without_stats(data: bytes) -> bytes:
     except (struct.error, ValueError):
         return data
     return _with_checksum(parts)
+
+
+def _stat_fields(status: os.stat_result, mode: int) -> bytes:
+    times = *divmod(status.st_ctime_ns, 10**9), *divmod(status.st_mtime_ns, 10**9)
+    fields = *times, status.st_dev, status.st_ino, mode, status.st_uid, status.st_gid, status.st_size
+    return STAT_FIELDS.pack(*[field & 0xFFFFFFFF for field in fields])
 
 
 def _padded(entry: bytes) -> bytes:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from judges.snapshots.restoring import LARGE, create, finish, restore_at
+from judges.snapshots.restoring import GIT_INDEX, LARGE, FolderWriter
 from judges.snapshots.scanning import is_content_of
 from judges.snapshots.stamps import touched_paths
 from judges.snapshots.trees import BlobStore, Snapshot, differing, folders_above, parent_of
@@ -31,6 +31,7 @@ class FilledFolder:
 
     folder: Path
     snapshot: Snapshot
+    git_names: dict[str, bytes]
 
 
 class FolderPool:
@@ -102,13 +103,14 @@ class FolderPool:
             try:
                 with contextlib.suppress(OSError):  # Its last user may have left it in any state.
                     if rebuilt := _rebuild(snapshot, store, folder, used):
-                        return FilledFolder(folder, rebuilt)
+                        return FilledFolder(folder, rebuilt, used.git_names)
                 _remove(folder)
             finally:
                 _remove(used.folder)
         folder = self._new_folder()
         try:
-            return FilledFolder(folder, restore_at(snapshot, store, folder, snapshot.times.base(SPARE_RANKS)))
+            writer = FolderWriter(snapshot, store, folder, snapshot.times.base(SPARE_RANKS), {})
+            return FilledFolder(folder, writer.write_all(), writer.git_names)
         except BaseException:
             _remove(folder)
             raise
@@ -136,26 +138,30 @@ def _rebuild(snapshot: Snapshot, store: BlobStore, folder: Path, used: FilledFol
     assert state is not None
     if state.base > snapshot.times.base():
         return None
-    accessed = set(state.unsettled)
+    untouched: dict[str, os.stat_result] = {}
     root = os.open(source, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
-        spoiled = touched_paths(state, root, accessed) | differing(old.entries, snapshot.entries)
+        spoiled = touched_paths(state, root, untouched) | differing(old.entries, snapshot.entries)
     finally:
         os.close(root)
+    accessed = {path for path, status in untouched.items() if status.st_atime_ns != status.st_mtime_ns}
+    accessed |= state.unsettled
     # A write through a memory map can leave a stamp as it was, but counts as an access.
     spoiled |= {path for path in accessed - spoiled if not _is_intact(source, path, old, state.unsettled)}
+    spoiled |= {GIT_INDEX} & old.entries.keys()  # It describes the files of the old folder.
     spoiled |= folders_above(spoiled)
+    writer = FolderWriter(snapshot, store, folder, state.base, used.git_names)
     to_finish = accessed | old.times.paths | snapshot.times.paths
-    for path, entry in snapshot.entries.items():
+    for path in snapshot.entries:
         if path in spoiled:
-            create(f"{folder}/{path}", entry, store)
+            writer.create(path)
         elif parent_of(path) in spoiled:
             os.rename(f"{source}/{path}", f"{folder}/{path}")
         else:
             continue
         to_finish.add(path)
-    kept = {path: state.stamps[path] for path in snapshot.entries if path not in to_finish}
-    return finish(snapshot, folder, state.base, to_finish & snapshot.entries.keys(), kept)
+    kept = {path: untouched[path] for path in snapshot.entries if path not in to_finish}
+    return writer.finish(to_finish & snapshot.entries.keys(), kept)
 
 
 def _is_intact(folder: str, path: str, snapshot: Snapshot, unsettled: frozenset[str]) -> bool:

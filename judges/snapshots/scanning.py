@@ -155,6 +155,8 @@ class _Reader:
             return known
         if f"/{path}".endswith("/.git/index") and not self.portable:
             data = index_without_stats(data)
+            if known and known.kind == "file" and index_without_stats(self.store.get(known.content)) == data:
+                return known
         return Entry("file", 0, self.store.put(data))
 
     def _moment(self, path: str, stamp: Stamp, changed_inside: list[str] | None) -> int:

@@ -46,8 +46,8 @@ def time_after(moment: int, folder: int) -> int:
         time.sleep(0.001)
 
 
-def touched_paths(state: FolderState, folder: int, accessed: set[str] | None = None) -> set[str]:
-    """The known paths whose stamps differ now. Those that were only read are added to `accessed`."""
+def touched_paths(state: FolderState, folder: int, untouched: dict[str, os.stat_result] | None = None) -> set[str]:
+    """The known paths whose stamps differ now. The others' status is put into `untouched`."""
     touched, replaced = set(), []
     for path, stamp in state.stamps.items():
         try:
@@ -59,8 +59,8 @@ def touched_paths(state: FolderState, folder: int, accessed: set[str] | None = N
             touched.add(path)
             if stat.S_ISDIR(stamp[MODE]) and not (stat.S_ISDIR(status.st_mode) and status.st_ino == stamp[INODE]):
                 replaced.append(path)
-        elif accessed is not None and status.st_atime_ns != stamp[MODIFIED]:
-            accessed.add(path)
+        elif untouched is not None:
+            untouched[path] = status
     if replaced:  # Seen through a link that took its name, a moved folder's files look untouched.
         gone = set(replaced)
         for path in sorted(state.stamps):

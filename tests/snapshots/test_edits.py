@@ -82,6 +82,7 @@ def test_the_transcript_tells_what_somebody_wrote(store, path, commands, is_edit
 def test_git_status_in_a_repository_that_the_agent_made_leaves_the_digest(store, folder, tmp_path):
     sh(folder, f"git init -q; {AUTHOR}; echo 1 > a; git add a; git commit -qm a; echo 2 > b; git add -N b")
     given = restore(take_snapshot(folder, store), store, tmp_path / "copy")
+    assert sh(tmp_path / "copy", "git diff-files --name-only") == "b\n"
     assert sh(tmp_path / "copy", "git status -s") == " A b\n"
     assert take_snapshot(tmp_path / "copy", store, previous=given) == given
 

@@ -40,6 +40,7 @@ def test_the_workspace_is_a_repository_of_that_commit_alone(repository, store, f
     for blob in snapshot_blobs(digest, store):
         moved.put(store.get(blob))
     restore(load_snapshot(digest, moved), moved, folder)
+    assert sh(folder, "git diff-files; git diff-index HEAD") == ""
     assert sh(folder, "git fsck --full 2>&1; git verify-pack .git/objects/pack/*.idx; git status --porcelain") == ""
     assert sh(folder, "git log --all --format=%H") == sh(repository, "git rev-parse base")
     held = sh(folder, "git cat-file --batch-all-objects --batch-check='%(objectname)'").split()
