@@ -40,8 +40,11 @@ class Verification:
         if not self.intact:
             return f"The record is damaged, first at {self.damage[0].record}: {self.damage[0].problem}."
         end = "sealed" if self.sealed else "unsealed: the run is still going, was killed, or has lost its end"
-        evidence = f"{self.score.points:.1f} of {POINTS}" if self.score else NO_EVIDENCE
-        return f"{self.records:,} records, intact and {end}. Evidence: {evidence}."
+        if self.score:
+            evidence = f"Evidence: {self.score.points:.1f} of {POINTS}"
+        else:
+            evidence = f"{'The work was imported' if self.states else 'Nothing was run'}, so there is {NO_EVIDENCE}"
+        return f"{self.records:,} records, intact and {end}. {evidence}."
 
     def to_dict(self) -> dict[str, Any]:
         facts = ("intact", "sealed", "head", "records", "summary", "states", "superseded")

@@ -11,7 +11,7 @@ MAGIC = b"\x28\xb5\x2f\xfd"
 HEADER_BYTES = 18
 MIN_COMPRESSED_BYTES = 64
 MAX_BLOB_BYTES = 2**30
-LEVEL = 3
+LEVEL = 6
 
 
 class BlobCompressor:

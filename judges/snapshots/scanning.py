@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -35,15 +35,17 @@ def take_snapshot(
     previous: Snapshot | None = None,
     portable: bool = False,
     times: bool | None = None,
+    only: Collection[str] | None = None,
 ) -> Snapshot:
     """Store a folder, without its caches, pipes, sockets and devices.
 
     `previous`, from the same store, saves reading unchanged files again. `portable` keeps only what git does, so that
     every checkout has one digest: of each mode whether it is executable and, unless `times` asks for them, no times.
+    `only` names the files to read, where the rest are not wanted.
     """
     previous = previous or Snapshot("", {})
     with _opened(os.path.realpath(folder), None, os.stat(folder).st_mode) as root:
-        reader = _Reader(store, previous, portable, root)
+        reader = _Reader(store, previous, portable, root, only)
         reader.read_folder(root, "")
     reader.forget_orphans()
     state = FolderState(reader.stamps, frozenset(reader.unsettled), reader.moments, reader.before.base)
@@ -68,8 +70,11 @@ class _Reader:
     It walks by descriptor, because a background command can swap a folder for a link at any moment.
     """
 
-    def __init__(self, store: BlobStore, previous: Snapshot, portable: bool, root: int) -> None:
+    def __init__(
+        self, store: BlobStore, previous: Snapshot, portable: bool, root: int, only: Collection[str] | None
+    ) -> None:
         self.store, self.known, self.portable = store, previous.entries, portable
+        self.wanted = None if only is None else {*only, *folders_above(only)}
         self.started = time.time_ns()
         self.before = previous.on_disk or FolderState({}, frozenset(), {}, self.started)
         self.latest = max(self.before.moments.values(), default=0)
@@ -92,6 +97,8 @@ class _Reader:
         for name in os.listdir(descriptor):
             path = prefix + name
             if path in self.entries or (name in CACHES and path not in self.known):
+                continue
+            if self.wanted is not None and path not in self.wanted:
                 continue
             visited.add(path)
             try:

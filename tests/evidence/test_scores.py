@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import judges
+from judges.errors import UserError
 from judges.evidence import claims_table, full_score, verify
 from judges.evidence.score import passed_criteria
 from judges.interop.logs.importing import import_logs
@@ -97,10 +98,19 @@ def test_code_quality_is_measured_on_request(tmp_path):
     assert parts_of(score)["lint"].measured == 6.25 / 2
 
 
+def test_code_quality_gets_no_folder_of_this_machine_unasked(tmp_path):
+    (tmp_path / "private").mkdir()
+    tasks = write_tasks(tmp_path / "tasks", cases={"right": RIGHT}, environment={"read_only": [f"{tmp_path}/private"]})
+    judges.run(experiment(tasks, judges={}), tmp_path / "run", progress=False)
+    with pytest.raises(UserError, match=r"read .*private"):
+        full_score(tmp_path / "run", code_quality=True)
+    assert full_score(tmp_path / "run", code_quality=True, trust=True) == full_score(tmp_path / "run")
+
+
 def test_imported_logs_have_no_evidence(tmp_path, cli):
     log = [{"role": "user", "content": "Fix it."}, {"role": "assistant", "content": "All 12 tests pass."}]
     (tmp_path / "log.json").write_text(json.dumps(log))
     import_logs(tmp_path / "log.json", tmp_path / "run", progress=False)
-    assert "intact and sealed. Evidence: no evidence recorded" in cli("verify", tmp_path / "run").stdout
+    assert "sealed. The work was imported, so there is no evidence recorded" in cli("verify", tmp_path / "run").stdout
     assert (verify(tmp_path / "run").score, full_score(tmp_path / "run").coverage) == (None, 0)
     assert claims_table(tmp_path / "run").status.tolist() == ["unsupported"]

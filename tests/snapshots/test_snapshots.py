@@ -66,6 +66,11 @@ def test_a_portable_digest_ignores_the_umask(folder, store):
     assert take_snapshot(folder, store, portable=True) == before != take_snapshot(folder, store)
 
 
+def test_only_the_files_asked_for_are_read(folder, store):
+    restore(files(store, {"a/b": "1", "a/key": "2", "c/d": "3"}), store, folder)
+    assert list(take_snapshot(folder, store, only=["a/b", "gone"]).entries) == ["a", "a/b"]
+
+
 def test_a_huge_file_is_refused_unread(folder, store):
     with (folder / "huge").open("wb") as file:
         file.truncate(2**34)
