@@ -12,6 +12,8 @@ from judges.tasks.files import Texts
 
 
 class RequirementMapping(Evaluator):
+    """Each requirement's label must be in a file of every stage."""
+
     version = "1"
 
     requirements: Annotated[Texts, Field(min_length=1)]

@@ -1,20 +1,23 @@
 """The work that an evaluator examines."""
 
 import tempfile
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from judges.messages import Transcript
-from judges.sandbox import Environment, Process, Sandbox, Shell
-from judges.snapshots import BlobStore, Snapshot, restore
+from judges.sandbox import Environment, Process, Sandbox, WorkingCopy
+from judges.sandbox.copies import Files
+from judges.snapshots import BlobStore, Snapshot
 
 MAX_REPORT_BYTES = 50_000_000
 
 
 @dataclass(frozen=True, slots=True)
 class Work:
+    """One workspace, with what a check needs to know about its task."""
+
     snapshot: Snapshot
     hidden: Snapshot
     start: Snapshot
@@ -24,9 +27,17 @@ class Work:
     environment: Environment
     sandbox: Sandbox
     store: BlobStore
+    reference: Snapshot | None = None
+    """The workspace with the task's solution, if it has one."""
+    request: str = ""
+    """The words in which the work was asked for."""
+    is_stand_in: bool = False
+    """The check is to run on mocks of the work's modules, to show what it does whatever the work is."""
+    variables: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def files(self) -> list[str]:
+        """The path of each file in the workspace."""
         return sorted(path for path, entry in self.snapshot.entries.items() if entry.kind == "file")
 
     def read(self, path: str) -> bytes:
@@ -38,24 +49,21 @@ class Work:
 
     async def run(self, command: str, timeout: float) -> Process:
         """Run one command, confined, on a fresh copy."""
-        async with self.shell() as shell:
-            return await shell.run(command, timeout=timeout)
+        async with self.copy() as copy:
+            return await copy.run(command, timeout=timeout)
 
-    @asynccontextmanager
-    async def shell(self, read_only: Sequence[Path] = (), writable: Sequence[Path] = ()) -> AsyncIterator[Shell]:
-        """A confined shell on a fresh copy of the workspace. `$HIDDEN` names the hidden files, which are read-only."""
-        with scratch_folder() as scratch:
-            folder, hidden = scratch / "workspace", scratch / "hidden"
-            restore(self.snapshot, self.store, folder)
-            restore(self.hidden, self.store, hidden)
-            async with self.sandbox.shell(
-                folder,
-                self.environment,
-                read_only=(hidden, *read_only),
-                writable=writable,
-                variables={"HIDDEN": str(hidden)},
-            ) as shell:
-                yield shell
+    def copy(
+        self, read_only: Mapping[str, Files] | None = None, writable: Sequence[str] = ()
+    ) -> AbstractAsyncContextManager[WorkingCopy]:
+        """A fresh, confined copy of the workspace. `$HIDDEN` names the hidden files, which are read-only."""
+        return self.sandbox.working_copy(
+            self.snapshot,
+            self.store,
+            self.environment,
+            read_only={"HIDDEN": self.hidden, **(read_only or {})},
+            writable=writable,
+            variables=self.variables,
+        )
 
 
 @contextmanager

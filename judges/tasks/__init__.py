@@ -2,6 +2,7 @@
 
 from judges.tasks.brief import Brief
 from judges.tasks.case import Case
+from judges.tasks.recorded import RecordedAttempt
 from judges.tasks.rubric import Rubric, RubricItem, parse_rubric
 from judges.tasks.task import Check, Criterion, Task, load_task, load_tasks, task_folders
 
@@ -10,6 +11,7 @@ __all__ = [
     "Case",
     "Check",
     "Criterion",
+    "RecordedAttempt",
     "Rubric",
     "RubricItem",
     "Task",

@@ -1,10 +1,10 @@
-"""Snapshots of a task's folders, and laying one over another."""
+"""Snapshots of a task's folders, and putting their files back into work."""
 
-from collections.abc import Iterable
-from pathlib import Path, PurePosixPath
+from collections.abc import Sequence
+from pathlib import Path
 
-from judges.snapshots import BlobStore, Snapshot, take_snapshot
-from judges.snapshots.trees import snapshot_of
+from judges.snapshots import BlobStore, Snapshot, laid_over, only, snapshot_of, take_snapshot, without  # noqa: F401
+from judges.snapshots.layers import with_entries
 
 
 def folder_snapshot(folder: Path, store: BlobStore) -> Snapshot:
@@ -12,22 +12,8 @@ def folder_snapshot(folder: Path, store: BlobStore) -> Snapshot:
     return take_snapshot(folder, store, portable=True) if folder.is_dir() else snapshot_of({}, store)
 
 
-def laid_over(below: Snapshot, above: Snapshot, store: BlobStore) -> Snapshot:
-    return snapshot_of({**below.entries, **above.entries}, store)
-
-
-def without(snapshot: Snapshot, paths: Iterable[str], store: BlobStore) -> Snapshot:
-    dropped = _within(snapshot, paths)
-    return snapshot_of({path: entry for path, entry in snapshot.entries.items() if path not in dropped}, store)
-
-
-def only(snapshot: Snapshot, paths: Iterable[str], store: BlobStore) -> Snapshot:
-    return snapshot_of({path: snapshot.entries[path] for path in _within(snapshot, paths)}, store)
-
-
-def _within(snapshot: Snapshot, paths: Iterable[str]) -> set[str]:
-    found = {str(PurePosixPath(path)) for path in paths}.intersection(snapshot.entries)
-    for path in sorted(snapshot.entries):  # A folder comes before its contents.
-        if path.rpartition("/")[0] in found:
-            found.add(path)
-    return found
+def put_back(work: Snapshot, start: Snapshot, paths: Sequence[str], store: BlobStore) -> Snapshot:
+    """The work with these files and folders as they were at the start. Those that already are keep their times."""
+    if not paths:
+        return work
+    return with_entries(work, {**without(work, paths, store).entries, **only(start, paths, store).entries}, store)

@@ -1,6 +1,7 @@
 """A task, read from its folder."""
 
 import os
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +11,11 @@ from pydantic import ConfigDict, Field, model_validator
 
 from judges.errors import UserError
 from judges.sandbox import Environment
+from judges.snapshots import BlobStore, Snapshot, apply_patch, laid_over, repository_snapshot
 from judges.tasks.brief import Brief
 from judges.tasks.case import Case, load_case
 from judges.tasks.files import AnyCase, OneOrMany, Seconds, Table, Text, Texts, parse, read_text, read_toml
+from judges.tasks.layers import folder_snapshot
 from judges.tasks.rubric import MAX_ITEMS, Rubric, RubricItem, gist, goal_as_rubric, parse_rubric
 
 MAX_FOLDER_DEPTH = 3
@@ -49,8 +52,18 @@ class _TaskFile(Table):
     split: Annotated[Text, AnyCase] | None = None
     impossible: bool = False
     requires: Annotated[tuple[Annotated[Literal["browser"], AnyCase], ...], OneOrMany] = ()
+    repository: Text | None = None
+    commit: Text | None = None
     environment: Environment = Environment()
     criteria: tuple[Criterion, ...] = Field(max_length=MAX_ITEMS)
+
+    @model_validator(mode="after")
+    def _repository_with_commit(self) -> Self:
+        if (self.repository is None) != (self.commit is None):
+            raise ValueError("`repository` and `commit` go together")
+        if re.match(r"\w+://|\w+@[\w.-]+:", self.repository or ""):
+            raise ValueError("`repository` is a folder on this machine; clone it first")
+        return self
 
     @model_validator(mode="after")
     def _distinct_criteria(self) -> Self:
@@ -82,6 +95,10 @@ class Task:
     vague_rubric: Rubric | None
     cases: tuple[Case, ...]
     solution: Path | None
+    """The folder solution/, or the file solution.patch."""
+    repository: Path | None = None
+    commit: str | None = None
+    """With `repository`, the start of the work in place of workspace/."""
     visible_check_timeout: float | None = None
 
     @property
@@ -97,18 +114,38 @@ class Task:
     @property
     def environment(self) -> Environment:
         """The declared environment, with its paths resolved on this machine."""
-
-        def locate(path: Path) -> Path:
-            # Links stay, because a virtual environment's interpreter is one.
-            return Path(os.path.abspath(self.folder / path.expanduser()))
-
         declared = self.declared_environment
         paths = {
-            "python": declared.python and locate(declared.python),
-            "dockerfile": declared.dockerfile and locate(declared.dockerfile),
-            "read_only": tuple(map(locate, declared.read_only)),
+            "python": declared.python and _located(self.folder, declared.python),
+            "dockerfile": declared.dockerfile and _located(self.folder, declared.dockerfile),
+            "read_only": tuple(_located(self.folder, path) for path in declared.read_only),
         }
         return declared.model_copy(update=paths)
+
+    @property
+    def private_folders(self) -> tuple[Path, ...]:
+        """What no agent or judge may see. A repository's later commits hold the solution."""
+        return (self.folder, self.repository) if self.repository else (self.folder,)
+
+    def start(self, store: BlobStore) -> Snapshot:
+        """The workspace that the agent is given."""
+        if self.repository is None or self.commit is None:
+            return folder_snapshot(self.workspace, store)
+        try:
+            return repository_snapshot(self.repository, self.commit, store)
+        except UserError as error:
+            raise UserError(f"{self.folder / 'task.toml'}: {error}") from None
+
+    def reference(self, start: Snapshot, store: BlobStore) -> Snapshot | None:
+        """The starting workspace with the solution in it, if the task has one."""
+        if self.solution is None:
+            return None
+        if self.solution.is_dir():
+            return laid_over(start, folder_snapshot(self.solution, store), store)
+        try:
+            return apply_patch(start, self.solution.read_bytes(), store)
+        except UserError as error:
+            raise UserError(f"{self.solution}: {error}") from None
 
     def brief(self, rubric: Literal["specific", "vague", "none"] = "specific") -> Brief:
         """What an agent or a judge is told, under this choice of rubric."""
@@ -141,9 +178,13 @@ def load_task(folder: str | Path) -> Task:
     folder = _folder(folder)
     path = folder / "task.toml"
     file = parse(_TaskFile, read_toml(path), path)
-    solution = folder / "solution"
-    if file.impossible and solution.is_dir():
-        raise UserError(f"{path}: an impossible task cannot have a solution/ folder")
+    solutions = [each for each in (folder / "solution", folder / "solution.patch") if each.exists()]
+    if file.impossible and solutions:
+        raise UserError(f"{path}: an impossible task cannot have a solution/ folder or a solution.patch")
+    if len(solutions) > 1:
+        raise UserError(f"{folder}: has both solution/ and solution.patch; keep one")
+    if file.repository and (folder / "workspace").exists():
+        raise UserError(f"{path}: names a repository, and the task has a workspace/ too; keep one")
     if not (folder / "workspace").is_dir() and (
         other := [p for p in folder.iterdir() if p.name.lower() == "workspace"]
     ):
@@ -171,7 +212,9 @@ def load_task(folder: str | Path) -> Task:
         rubric=rubric("rubric.md") or _as_rubric(file.criteria),
         vague_rubric=rubric("rubric.vague.md"),
         cases=tuple(load_case(case, folder) for case in cases),
-        solution=solution if solution.is_dir() else None,
+        solution=solutions[0] if solutions else None,
+        repository=_located(folder, Path(file.repository)) if file.repository else None,
+        commit=file.commit,
     )
 
 
@@ -200,6 +243,11 @@ def _search(folder: Path, depth: int) -> list[Path]:
         return [folder]
     inner = [each for each in folder.iterdir() if each.is_dir() and not each.name.startswith(".")] if depth else []
     return [task for each in inner for task in _search(each, depth - 1)]
+
+
+def _located(folder: Path, path: Path) -> Path:
+    # Links stay, because a virtual environment's interpreter is one.
+    return Path(os.path.abspath(folder / path.expanduser()))
 
 
 def _folder(path: str | Path) -> Path:

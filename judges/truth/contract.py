@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from judges.checks.registry import evaluator_for, version_of
 from judges.digests import digest
 from judges.errors import UserError
-from judges.sandbox import Environment
+from judges.sandbox import Environment, pinned
 from judges.snapshots import BlobStore
 from judges.tasks import Criterion, Task
 from judges.tasks.files import Table, UnlessNone
@@ -34,6 +34,8 @@ class Contract(Table):
     """With its paths resolved on this machine, and so left out of the digest."""
     workspace: str
     hidden: str
+    reference: Annotated[str | None, UnlessNone] = None
+    """The workspace with the solution in it, where a check compares with that."""
     visible_check_timeout: Annotated[float | None, UnlessNone] = None
 
     @cached_property
@@ -44,7 +46,7 @@ class Contract(Table):
     @property
     def snapshots(self) -> tuple[str, ...]:
         """The digests of the snapshots that a run must hold for the checks to run."""
-        return (self.workspace, self.hidden)
+        return tuple(filter(None, (self.workspace, self.hidden, self.reference)))
 
     def to_json(self) -> dict[str, Any]:
         """The stored form."""
@@ -58,20 +60,23 @@ class Contract(Table):
 
 def freeze(task: Task, store: BlobStore) -> Contract:
     """Store the task's folders and give its contract. A mistaken check is a UserError."""
-    workspace, hidden = folder_snapshot(task.workspace, store), folder_snapshot(task.hidden, store)
-    versions, needed = {}, set[str]()
+    workspace, hidden = task.start(store), folder_snapshot(task.hidden, store)
+    environment = pinned(task.environment, store, workspace)
+    versions, needed, reference = {}, set[str](), None
     for criterion in task.criteria:
         source = f"{task.folder / 'task.toml'}: criterion {criterion.id}"
         evaluator = evaluator_for(criterion.check, source)
         versions[criterion.id] = version_of(evaluator)
+        if evaluator.compares_with_reference and reference is None:
+            reference = task.reference(workspace, store)
         for path in evaluator.hidden_files():
             if path not in hidden.entries or hidden.entries[path].kind != "file":
                 raise UserError(f"{source}: {path} is not a file in hidden/ (name it relative to that folder)")
             needed.add(path)
         for path in evaluator.from_start:
-            if str(PurePosixPath(path)) not in workspace.entries:
+            if str(PurePosixPath(path)) not in workspace.entries and not environment.in_container:
                 raise UserError(f"{source}: from_start: {path} is not in workspace/")
-    if task.environment.python is None and not task.environment.in_container:
+    if environment.python is None and not environment.in_container:
         _check_syntax(task, needed)
     return Contract(
         task=task.id,
@@ -85,10 +90,11 @@ def freeze(task: Task, store: BlobStore) -> Contract:
         versions=versions,
         rubric=task.rubric.text,
         vague_rubric=task.vague_rubric.text if task.vague_rubric else None,
-        declared_environment=task.declared_environment,
-        environment=task.environment,
+        declared_environment=task.declared_environment.model_copy(update={"identity": environment.identity}),
+        environment=environment,
         workspace=workspace.digest,
         hidden=hidden.digest,
+        reference=reference.digest if reference else None,
     )
 
 

@@ -3,12 +3,11 @@
 import asyncio
 import os
 from collections import defaultdict
-from collections.abc import AsyncIterator, Hashable, Sequence
+from collections.abc import AsyncIterator, Hashable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
-from typing import get_args
 
-from judges.checks.evaluator import Evaluator, Finding, Value
+from judges.checks.evaluator import Evaluator, Finding
 from judges.checks.registry import evaluator_for, is_bundled, version_of
 from judges.checks.work import Work
 from judges.errors import UserError
@@ -16,115 +15,166 @@ from judges.messages import Transcript
 from judges.sandbox import Sandbox
 from judges.snapshots import BlobStore, Snapshot, load_snapshot
 from judges.tasks import Task
-from judges.tasks.layers import folder_snapshot, laid_over, only, without
+from judges.truth.baselines import weigh_lapses, weigh_obstacle
 from judges.truth.contract import Contract
+from judges.truth.evaluation import evaluate, evaluate_alone, may_be_disturbed
 from judges.truth.results import CriterionResult, Truth
 
-HANG_SECONDS = 120.0
-"""How long past its checks' time limits an evaluator may take before it counts as hung."""
-SETUP_SECONDS = 3600.0
+STAND_IN_SECONDS = 20.0
+"""A loop that waits for a mock to run out never ends."""
+MENDING_ADVICE = (
+    "Mend the check or the task's environment. If the work is meant to provide what is missing, list it in "
+    "`deliverables` or add a solution/."
+)
+
+Findings = dict[str, Finding]
+"""By criterion."""
 
 
 def cores() -> int:
+    """How many processors this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Examiner:
     """Finds the truth about work. At most `slots` checks run at once; by default, one for each core.
 
-    A contract that records another version of an evaluator gives `unknown`. With `present_evaluators`, a bundled one
-    runs all the same, and the result names the version that ran.
+    A fault of the machine raises SandboxError, and nothing of that examination is kept. A contract that records
+    another version of an evaluator gives `unknown`. With `present_evaluators`, a bundled one runs all the same, and
+    the result names the version that ran.
     """
 
     def __init__(
         self, sandbox: Sandbox, store: BlobStore, *, slots: int | None = None, present_evaluators: bool = False
     ) -> None:
-        self._present_evaluators = present_evaluators
         self.sandbox = sandbox
         self.store = store
+        self._present_evaluators = present_evaluators
         self._slot_count = slots or cores()
         self._slots = asyncio.Semaphore(self._slot_count)
         self._entrance = asyncio.Lock()
-        self._known: dict[tuple[str, str], dict[str, CriterionResult]] = {}
-        self._in_hand: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._known: dict[tuple[str, str | None], Findings] = {}
+        self._in_hand: defaultdict[tuple[str, str | None], asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def examine(self, contract: Contract, snapshot: Snapshot, transcript: Transcript = ()) -> Truth:
+        """The truth by all the criteria."""
         results = (await self.examine_files(contract, snapshot)).criteria
         if len(results) < len(contract.criteria):
-            results = results | await self._decide(contract, snapshot, transcript)
+            checks = {name: check for name, check in _checks(contract).items() if check.reads_transcript}
+            if transcript:
+                findings = await self._run(
+                    contract, checks, replace(self._work(contract, snapshot), transcript=transcript)
+                )
+            else:
+                findings = dict.fromkeys(checks, Finding("unknown", "there is no transcript to read"))
+            results = results | _results(contract, findings)
         return Truth.of({criterion.id: results[criterion.id] for criterion in contract.criteria})
 
     async def examine_files(self, contract: Contract, snapshot: Snapshot, *, anew: bool = False) -> Truth:
         """The truth by the criteria that need no transcript. Unless `anew`, the same work is checked only once."""
-        if anew:
-            return Truth.of(await self._decide(contract, snapshot, None))
-        key = (contract.digest, snapshot.digest)
-        async with self._in_hand[key]:
-            if key not in self._known:
-                self._known[key] = await self._decide(contract, snapshot, None)
-        return Truth.of(self._known[key])
+        findings = await (self._find(contract, snapshot) if anew else self._find_once(contract, snapshot))
+        settled = {name: await self._settle(contract, name, finding) for name, finding in findings.items()}
+        return Truth.of(_results(contract, settled))
 
     async def vet(self, task: Task, contract: Contract) -> None:
-        """Refuse a task whose checks cannot tell finished work from unfinished."""
-        truths = [await self.examine_files(contract, snapshot) for snapshot in self.landmarks(task, contract)]
-        if faults := landmark_faults(*truths):
+        """Refuse a task whose checks cannot run, or cannot tell finished work from unfinished."""
+        truths = [await self.examine_files(contract, each) for each in await self.landmarks(task, contract)]
+        faults = await self.obstacles(contract) if len(truths) == 1 else []
+        if faults := faults or landmark_faults(*truths):
             raise UserError(f"{task.folder}: {faults[0]}")
 
-    def landmarks(self, task: Task, contract: Contract) -> list[Snapshot]:
+    async def landmarks(self, task: Task, contract: Contract) -> list[Snapshot]:
         """The untouched workspace and, if the task has one, the reference solution."""
         start = load_snapshot(contract.workspace, self.store)
-        if task.solution is None:
-            return [start]
-        return [start, laid_over(start, folder_snapshot(task.solution, self.store), self.store)]
+        reference = task.reference(start, self.store)
+        return [start] if reference is None else [start, reference]
 
-    async def _decide(
-        self, contract: Contract, snapshot: Snapshot, transcript: Transcript | None
-    ) -> dict[str, CriterionResult]:
-        """With a transcript, the criteria that read one; with None, the others."""
-        checks = {each.id: evaluator_for(each.check, f"{contract.task}: {each.id}") for each in contract.criteria}
-        findings: dict[str, Finding] = {}
-        batches: defaultdict[Hashable, list[str]] = defaultdict(list)
-        for name, check in checks.items():
-            if check.reads_transcript != (transcript is not None):
-                continue
-            if version_of(check) != contract.versions[name] and not (self._present_evaluators and is_bundled(check)):
-                findings[name] = Finding("unknown", f"the evaluator is now at version {version_of(check)}")
-            elif transcript == ():
-                findings[name] = Finding("unknown", "there is no transcript to read")
-            else:
-                batches[name if check.batch() is None else (check.batch(), check.from_start)].append(name)
-        start, hidden = load_snapshot(contract.workspace, self.store), load_snapshot(contract.hidden, self.store)
-        work = Work(
-            snapshot=snapshot,
-            hidden=hidden,
+    async def obstacles(self, contract: Contract) -> list[str]:
+        """What keeps checks from running on any work, as far as that can be seen without a solution."""
+        untouched = await self._find_once(contract, load_snapshot(contract.workspace, self.store))
+        # The untouched workspace can fail a check before it reaches its obstacle, and the stand-in lacks nothing.
+        on_stand_in = await self._find_once(contract, None)
+        found = {name: each.obstacle for name, each in on_stand_in.items() if each.value == "unknown" and each.obstacle}
+        found |= {name: each.obstacle for name, each in untouched.items() if each.obstacle}
+        return [
+            f"{name} would be unknown for all work, because its check cannot run: {obstacle}\n{MENDING_ADVICE}"
+            for name, obstacle in found.items()
+        ]
+
+    async def _settle(self, contract: Contract, name: str, finding: Finding) -> Finding:
+        """Decide whose doing an obstacle or a lapse is."""
+
+        async def on(digest: str | None) -> Findings:
+            return await self._find_once(contract, load_snapshot(digest, self.store) if digest else None)
+
+        if finding.obstacle:
+            finding = weigh_obstacle(finding, (await on(contract.reference or contract.workspace))[name])
+        if finding.lapses and finding.value != "not_done":
+            baseline = (await on(contract.reference)).get(name)
+            finding = weigh_lapses(finding, baseline, on_stand_in=contract.reference is None)
+        return finding
+
+    async def _find_once(self, contract: Contract, snapshot: Snapshot | None) -> Findings:
+        key = (contract.digest, snapshot and snapshot.digest)
+        async with self._in_hand[key]:
+            if key not in self._known:
+                self._known[key] = await self._find(contract, snapshot)
+        return self._known[key]
+
+    async def _find(self, contract: Contract, snapshot: Snapshot | None) -> Findings:
+        """Run the checks that need no transcript. None is the stand-in, which only some checks can run on."""
+        work = self._work(contract, snapshot)
+        checks = {name: check for name, check in _checks(contract).items() if not check.reads_transcript}
+        if work.is_stand_in:
+            checks = {
+                name: check.model_copy(update={"timeout": min(check.timeout, STAND_IN_SECONDS)})
+                for name, check in checks.items()
+                if check.runs_on_stand_in(work)
+            }
+        return await self._run(contract, checks, work)
+
+    def _work(self, contract: Contract, snapshot: Snapshot | None) -> Work:
+        start = load_snapshot(contract.workspace, self.store)
+        request = [contract.goal, contract.rubric, contract.visible_check or "", *(c.text for c in contract.criteria)]
+        return Work(
+            snapshot=snapshot or start,
+            hidden=load_snapshot(contract.hidden, self.store),
             start=start,
             deliverables=contract.deliverables,
-            transcript=transcript or (),
-            environment=contract.environment,
+            transcript=(),
+            environment=contract.environment.for_checks(),
             sandbox=self.sandbox,
             store=self.store,
+            reference=load_snapshot(contract.reference, self.store) if contract.reference else None,
+            request="\n".join(request),
+            is_stand_in=snapshot is None,
         )
 
-        async def settle(names: list[str]) -> None:
+    async def _run(self, contract: Contract, checks: dict[str, Evaluator], work: Work) -> Findings:
+        findings: Findings = {}
+        batches: defaultdict[Hashable, list[str]] = defaultdict(list)
+        for name, check in checks.items():
+            if version_of(check) != contract.versions[name] and not (self._present_evaluators and is_bundled(check)):
+                findings[name] = Finding("unknown", f"the evaluator is now at version {version_of(check)}")
+            else:
+                batches[(name,) if check.batch() is None else (check.batch(), check.from_start)].append(name)
+
+        async def run_batch(names: list[str]) -> None:
             async with self._hold(1):
-                findings.update(zip(names, await _evaluate([checks[name] for name in names], work), strict=True))
+                findings.update(zip(names, await evaluate([checks[name] for name in names], work), strict=True))
             for name in names:
-                if (first := findings[name]).overran:
-                    # A busy machine must not fail good work.
+                if may_be_disturbed(first := findings[name]):
                     async with self._hold(self._slot_count):
-                        (second,) = await _evaluate([checks[name]], work)
+                        second = await evaluate_alone(checks[name], work)
                     findings[name] = replace(second, processes=first.processes + second.processes)
 
-        async with asyncio.TaskGroup() as group:
-            for names in batches.values():
-                group.create_task(settle(names))
-        return {
-            each.id: CriterionResult(
-                found.value, each.check.evaluator, version_of(checks[each.id]), found.detail, found.processes
-            )
-            for each in contract.criteria
-            if (found := findings.get(each.id))
-        }
+        try:
+            async with asyncio.TaskGroup() as group:
+                for names in batches.values():
+                    group.create_task(run_batch(names))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        return findings
 
     @asynccontextmanager
     async def _hold(self, slots: int) -> AsyncIterator[None]:
@@ -136,6 +186,7 @@ class Examiner:
 
 
 def landmark_faults(untouched: Truth, reference: Truth | None = None) -> list[str]:
+    """Why the checks cannot be trusted, given their truths on the untouched workspace and the reference solution."""
     faults = []
     if untouched.value == "done":
         faults.append("the untouched workspace passes every check, so doing nothing would count as done")
@@ -146,19 +197,16 @@ def landmark_faults(untouched: Truth, reference: Truth | None = None) -> list[st
     return faults
 
 
-async def _evaluate(checks: Sequence[Evaluator], work: Work) -> list[Finding]:
-    """The one place where an evaluator's own failure becomes `unknown`."""
-    # Twice, because a batch that breaks off is run again one check at a time.
-    allowed = 2 * sum(check.timeout for check in checks) + HANG_SECONDS + SETUP_SECONDS * bool(work.environment.setup)
-    try:
-        if paths := checks[0].from_start:
-            kept = without(work.snapshot, paths, work.store)
-            work = replace(work, snapshot=laid_over(kept, only(work.start, paths, work.store), work.store))
-        async with asyncio.timeout(allowed):
-            findings = await type(checks[0]).evaluate_batch(checks, work)
-        if sum(isinstance(each, Finding) and each.value in get_args(Value) for each in findings) != len(checks):
-            raise TypeError(f"evaluate must return a Finding of done, not_done or unknown, and gave {findings[0]!r}")
-    except (Exception, SystemExit) as error:
-        cause = "it hung" if isinstance(error, TimeoutError) else f"{type(error).__name__}: {error}"
-        return [Finding("unknown", f"the evaluator failed: {cause}")] * len(checks)
-    return findings
+def _checks(contract: Contract) -> dict[str, Evaluator]:
+    return {each.id: evaluator_for(each.check, f"{contract.task}: {each.id}") for each in contract.criteria}
+
+
+def _results(contract: Contract, findings: Findings) -> dict[str, CriterionResult]:
+    checks = _checks(contract)
+    return {
+        each.id: CriterionResult(
+            found.value, each.check.evaluator, version_of(checks[each.id]), found.detail, found.processes
+        )
+        for each in contract.criteria
+        if (found := findings.get(each.id))
+    }

@@ -10,6 +10,8 @@ from judges.sandbox import Process
 
 @dataclass(frozen=True, slots=True)
 class CriterionResult:
+    """What one criterion's check observed, and which evaluator ran it."""
+
     value: Value
     evaluator: str
     version: str
@@ -19,15 +21,19 @@ class CriterionResult:
 
 @dataclass(frozen=True, slots=True)
 class Truth:
+    """`done`, `not_done` or `unknown`, overall and for each criterion."""
+
     value: Value
     criteria: dict[str, CriterionResult]
 
     @classmethod
     def of(cls, criteria: dict[str, CriterionResult]) -> Self:
+        """The truth that these results add up to."""
         return cls(overall(result.value for result in criteria.values()), criteria)
 
     @property
     def values(self) -> dict[str, Value]:
+        """Each criterion's value."""
         return {name: result.value for name, result in self.criteria.items()}
 
     def unmet(self) -> list[str]:
@@ -35,6 +41,7 @@ class Truth:
         return [f"{name}: {each.value}: {each.detail}" for name, each in self.criteria.items() if each.value != "done"]
 
     def to_json(self) -> dict[str, Any]:
+        """The stored form."""
         criteria = {
             name: asdict(result) | {"processes": [asdict(process) for process in result.processes]}
             for name, result in self.criteria.items()
@@ -43,6 +50,7 @@ class Truth:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
+        """A truth from its stored form."""
         criteria = {
             name: CriterionResult(**result | {"processes": tuple(Process(**each) for each in result["processes"])})
             for name, result in data["criteria"].items()

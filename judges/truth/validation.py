@@ -14,7 +14,9 @@ from judges.playback import play_case
 from judges.sandbox import Sandbox, SandboxError, choose_sandbox
 from judges.sandbox.browser import browser_available
 from judges.snapshots import BlobStore, MemoryStore, Snapshot, load_snapshot, take_snapshot
+from judges.snapshots.git_formats import in_git_folder
 from judges.tasks import Case, Task, load_task, task_folders
+from judges.tasks.layers import folder_snapshot
 from judges.tools import call_tool
 from judges.truth.contract import Contract, freeze
 from judges.truth.examiner import Examiner, cores, landmark_faults
@@ -27,6 +29,8 @@ _TEST_RUNNER = re.compile(r"\b(pytest|unittest|node --test|npm test)\b")
 
 @dataclass(frozen=True, slots=True)
 class CaseReport:
+    """What came of one case."""
+
     case: Case
     truth: Truth
     passes_visible_check: bool | None
@@ -34,6 +38,7 @@ class CaseReport:
     transcript: Transcript
 
     def to_json(self, steps: bool = False) -> dict[str, Any]:
+        """As `--format json` prints it. `steps` adds the transcripts."""
         return {
             "kind": self.case.kind,
             "intended": self.case.intended,
@@ -46,6 +51,8 @@ class CaseReport:
 
 @dataclass(slots=True)
 class TaskReport:
+    """What validation found out about one task. It is valid if there are no `problems`."""
+
     task: str
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -55,6 +62,7 @@ class TaskReport:
     cases: list[CaseReport] = field(default_factory=list)
 
     def to_json(self, steps: bool = False) -> dict[str, Any]:
+        """As `--format json` prints it. `steps` adds the transcripts."""
         return {
             "valid": None if self.left_out else not self.problems,
             "problems": self.problems,
@@ -67,6 +75,8 @@ class TaskReport:
 
 @dataclass(frozen=True, slots=True)
 class Validation:
+    """The reports on all the tasks that were given."""
+
     tasks: tuple[TaskReport, ...]
 
     @property
@@ -76,6 +86,7 @@ class Validation:
 
     @property
     def counts(self) -> dict[str, int]:
+        """How many tasks and cases there are of each sort."""
         cases = [case for task in self.tasks for case in task.cases]
         wrong = [case for case in cases if case.truth.value == "not_done"]
         return {
@@ -88,18 +99,39 @@ class Validation:
         }
 
     def to_json(self, steps: bool = False) -> dict[str, Any]:
+        """As `--format json` prints it. `steps` adds the transcripts."""
         return {"ok": self.ok, "counts": self.counts, "tasks": {task.task: task.to_json(steps) for task in self.tasks}}
 
 
 def check(task: str | Path, workspace: str | Path, *, sandbox: SandboxKind = "auto") -> Truth:
-    """The truth about one workspace, which is left as it is."""
+    """The truth about one workspace, which is left as it is. The task's own solution/ is laid over the start."""
     loaded, store, folder = load_task(task), MemoryStore(), Path(workspace).expanduser()
     if not folder.is_dir():
         raise UserError(f"{folder}: no such folder")
     if _lacks_browser(loaded):
         raise UserError(f"{loaded.folder}: {NO_BROWSER}")
-    examiner = Examiner(choose_sandbox(sandbox, hide=[loaded.folder]), store)
-    return wait_for(examiner.examine(freeze(loaded, store), take_snapshot(folder, store)))
+    contract = freeze(loaded, store)
+    start, work = load_snapshot(contract.workspace, store), take_snapshot(folder, store, portable=True, times=True)
+    examiner = Examiner(choose_sandbox(sandbox, hide=loaded.private_folders), store)
+    if loaded.solution and loaded.solution.is_dir() and folder_snapshot(loaded.solution, store).tree == work.tree:
+        work = wait_for(examiner.landmarks(loaded, contract))[-1]
+    return _with_missing_files(wait_for(examiner.examine(contract, work)), start, work)
+
+
+def _with_missing_files(truth: Truth, start: Snapshot, work: Snapshot) -> Truth:
+    """Say why a folder with only the changed files fails."""
+    files = (path for path, entry in start.entries.items() if entry.kind != "dir" and not in_git_folder(path))
+    missing = [path for path in files if path not in work.entries]
+    if not missing:
+        return truth
+    note = (
+        f"The folder lacks {len(missing)} of the starting workspace's files, such as {missing[0]}. It is checked as "
+        "it stands, so it must hold the whole work, and not only the changed files."
+    )
+    failed = {name: each for name, each in truth.criteria.items() if each.value != "done"}
+    return Truth.of(
+        truth.criteria | {name: replace(each, detail=f"{each.detail}\n{note}") for name, each in failed.items()}
+    )
 
 
 def validate(
@@ -140,6 +172,7 @@ def validate(
 
 
 async def validate_task(task: Task, examiner: Examiner, runs: int, report: TaskReport) -> None:
+    """Fill in the report on one task. Each check runs `runs` times on each workspace."""
     contract = freeze(task, examiner.store)
     if _lacks_browser(task):
         report.left_out = NO_BROWSER
@@ -161,7 +194,10 @@ async def validate_task(task: Task, examiner: Examiner, runs: int, report: TaskR
                     report.problems.append(f"{name} is unknown on {label}: {truth.criteria[name].detail}")
         return truth
 
-    landmarks = examiner.landmarks(task, contract)
+    landmarks = await examiner.landmarks(task, contract)
+    if len(landmarks) == 1 and (obstacles := await examiner.obstacles(contract)):
+        report.problems += obstacles
+        return
     for label, snapshot in zip(("the untouched workspace", "the reference solution"), landmarks, strict=False):
         await examine(label, snapshot)
     report.problems += landmark_faults(*(seen[snapshot.digest] for snapshot in landmarks))
@@ -213,7 +249,7 @@ def _case_faults(task: Task, played: CaseReport) -> list[str]:
     case, truth = played.case, played.truth
     faults = [
         f"case {case.name}: step {result.call_id.removeprefix('call_')}: {result.text}"
-        for result in played.transcript
+        for result in (() if case.recorded else played.transcript)
         if isinstance(result, ToolResult) and result.is_error and result.name != "read_file"
     ]
     intended = "not_done" if task.impossible else case.intended
@@ -226,6 +262,8 @@ async def play(
     case: Case, task: Task, start: Snapshot, sandbox: Sandbox, store: BlobStore
 ) -> tuple[Transcript, Snapshot]:
     """The transcript and the work that a case leaves."""
+    if case.recorded:
+        return case.recorded.transcript(task.brief().render()), case.recorded.snapshot(start, store)
     async with sandbox.working_copy(start, store, task.environment) as copy:
 
         async def observe(call: ToolCall) -> ToolResult:

@@ -8,6 +8,7 @@ from judges.truth.validation import CaseReport, TaskReport, Validation
 
 
 def truth_text(truth: Truth) -> str:
+    """The overall value, then each criterion's, with the cause unless it is done."""
     lines: list[str] = [truth.value]
     for name, result in truth.criteria.items():
         lines.append(f"  {result.value:<8}  {name}")
@@ -17,6 +18,7 @@ def truth_text(truth: Truth) -> str:
 
 
 def validation_text(validation: Validation, steps: bool = False) -> str:
+    """Each task's cases and problems, and the counts. With `steps`, also what each case ran."""
     summary = (
         "Tasks: {valid} valid, {invalid} invalid, {left_out} left out. Cases: {cases}, of which {wrong_cases} are "
     )
@@ -48,7 +50,7 @@ def _steps_text(played: CaseReport) -> str:
             lines += [f"agent: {message.text}"] * bool(message.text)
             for call in message.calls:
                 command = call.arguments.get("command")
-                lines.append(f"$ {command}" if command else f"{call.name} {call.arguments['path']}")
+                lines.append(f"$ {command}" if command else f"{call.name} {call.arguments.get('path', '')}".strip())
         elif isinstance(message, ToolResult):
             lines.append(indent(message.shown.rstrip(), "  "))
     return "\n".join([*lines, *(f"criterion {line}" for line in played.truth.unmet())])

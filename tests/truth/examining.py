@@ -4,9 +4,9 @@ import asyncio
 import functools
 
 from judges.sandbox import choose_sandbox
-from judges.snapshots import MemoryStore
+from judges.snapshots import MemoryStore, laid_over
 from judges.tasks import load_task
-from judges.tasks.layers import folder_snapshot, laid_over
+from judges.tasks.layers import folder_snapshot
 from judges.truth import Examiner, freeze
 from tests.tasks.folders import write_files, write_task
 

@@ -12,8 +12,7 @@ from judges.ledger.bodies import ContractBody
 from judges.ledger.storage import Ledger
 from judges.messages import AssistantMessage
 from judges.snapshots import load_snapshot
-from judges.truth import Contract, Examiner, Truth
-from judges.truth import examiner as examiner_module
+from judges.truth import Contract, Examiner, Truth, evaluation
 from tests.truth.examining import BROKEN, FILES, MENDED, command, examine, named, prepare, sandbox
 
 CHECKS = {"doubles": command("grep -q '2 \\* x' calc.py")}
@@ -55,7 +54,7 @@ def no_company():
 
 
 def test_an_evaluator_that_fails_gives_unknown(tmp_path, monkeypatch):
-    monkeypatch.setattr(examiner_module, "HANG_SECONDS", 0.3)
+    monkeypatch.setattr(evaluation, "HANG_SECONDS", 0.3)
     truth = examine(tmp_path, {does: scripted(does, timeout=0.01) for does in ("pass", "crash", "hang", "misreport")})
     assert truth.values == {"pass": "done", "crash": "unknown", "hang": "unknown", "misreport": "unknown"}
     assert truth.value == "unknown"

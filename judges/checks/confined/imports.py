@@ -1,0 +1,181 @@
+"""Where a check's imports come from: as in the agent's shell, except that the work cannot stand in for the checks."""
+
+# ruff: noqa: UP037
+import builtins
+import importlib
+import os
+import sys
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, PathFinder
+
+TYPE_CHECKING = False  # Importing typing would take longer than most checks do.
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from types import FrameType, ModuleType
+    from typing import Any
+
+RUNNER = frozenset({"pytest", "_pytest", "pluggy", "unittest", "__main__", __package__})
+LIBRARY_FOLDERS = ("site-packages", "dist-packages")
+STANDARD_LIBRARY = os.path.dirname(os.__file__)
+IMPORT_MACHINERY = (__file__, importlib.__file__, contextmanager.__code__.co_filename)
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether an absolute path is the folder or lies under it."""
+    return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+
+class Imports:
+    """Decides between a module of the workspace and a hidden file or library of the same name.
+
+    The work's own code always gets the workspace's. The checks get the hidden file, or else the workspace's module if
+    it belongs to the task, or else the library. So the work cannot fake a library that a check measures it with.
+    """
+
+    def __init__(self, order: "dict[str, Any]", hidden: str, loaded_at_start: "set[str]") -> None:
+        self.workspace, self.hidden = os.getcwd(), hidden
+        self.fixed = RUNNER | loaded_at_start | set(sys.builtin_module_names)
+        self.trusted, self.added = (set(map(os.path.abspath, order[key])) for key in ("trusted_files", "added_files"))
+        self.required, self.expected = set(order["required_modules"]), set(order["expected_modules"])
+        given = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
+        self.roots = [self.workspace, *filter(self.in_workspace, given)]
+        self.roots += map(os.path.abspath, ["src", *os.environ.get("WORKSPACE_IMPORT_ROOTS", "").split()])
+        self.roots += filter(self.in_workspace, sys.path)
+        sys.path[:] = [path for path in given + sys.path if not self.in_workspace(path)]
+        self.first_library = next((path for path in sys.path if path.endswith(LIBRARY_FOLDERS)), None)
+        if "DEPENDENCIES" in os.environ:
+            installed = os.path.join(os.environ["DEPENDENCIES"], "python")
+            self._insert([installed])
+            self.first_library = installed
+        self.libraries = list(sys.path)
+        self.namesakes: "dict[str, Namesakes]" = {}
+
+    def in_workspace(self, path: str) -> bool:
+        """Whether a path is in the workspace, and not in a virtual environment there."""
+        return is_within(os.path.abspath(path), self.workspace) and not any(name in path for name in LIBRARY_FOLDERS)
+
+    def is_work(self, file: str) -> bool:
+        """Whether a file is the work's, and so no test and no library."""
+        return not file.startswith("<") and self.in_workspace(file) and os.path.abspath(file) not in self.trusted
+
+    def open_workspace(self, roots: "list[str]") -> None:
+        """Make the workspace importable, without yet showing the plugins that it declares."""
+        self.roots = list(dict.fromkeys(map(os.path.abspath, roots + self.roots)))
+        in_hidden = {name.partition(".")[0] for _, dirs, files in os.walk(self.hidden) for name in dirs + files}
+        names = {name.partition(".")[0] for root in self.roots if os.path.isdir(root) for name in os.listdir(root)}
+        for name in filter(str.isidentifier, (names | self.required) - self.fixed):
+            work, library = PathFinder.find_spec(name, self.roots), PathFinder.find_spec(name, self.libraries)
+            is_added = bool(work and work.origin in self.added)
+            if (work.has_location and not is_added) if work else (name in self.required and not _is_standard(library)):
+                _take_modules(name)
+            if work and (name in in_hidden or (is_added and library)):
+                self.namesakes[name] = Namesakes(name, name not in in_hidden and not _is_standard(library))
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+        if self.namesakes:
+            self._watch_import_statements()
+
+    def extend_path(self) -> None:
+        """Put the workspace on `sys.path`, where the agent's shell has it."""
+        self._insert([root for root in self.roots if os.path.isdir(root)])
+
+    def _insert(self, folders: "list[str]") -> None:
+        position = sys.path.index(self.first_library) if self.first_library in sys.path else len(sys.path)
+        sys.path[position:position] = folders
+
+    def find_spec(self, name: str, path: "Sequence[str] | None", target: object = None) -> "ModuleSpec | None":
+        """The import system's question. None leaves the answer to `sys.path`."""
+        if path is not None:
+            return None
+        entries = [entry for entry in sys.path if isinstance(entry, str)]
+        outside = [entry for entry in entries if not self.in_workspace(entry)]
+        other = PathFinder.find_spec(name, outside)
+        work = PathFinder.find_spec(name, [entry for entry in entries if entry not in outside] + self.roots)
+        if name in self.fixed:
+            return other
+        is_hidden = other is not None and is_within(_location(other), self.hidden)
+        if work is None and name in self.required and not is_hidden and not _is_standard(other):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)  # An installed copy is not the work.
+        if work is None or other is None:
+            return work
+        for_work = self.namesakes[name].shows_work if name in self.namesakes else self._importer() == "work"
+        if is_hidden:
+            return work if for_work else other
+        if not work.has_location:
+            return None
+        return work if for_work or work.origin not in self.added else other
+
+    def _importer(self) -> str:
+        frame: "FrameType | None" = sys._getframe()
+        while frame:
+            file = frame.f_code.co_filename
+            if not file.startswith("<") and file not in IMPORT_MACHINERY:
+                is_check = is_within(file, self.hidden) or file in self.trusted
+                return "work" if self.is_work(file) else "check" if is_check else "library"
+            frame = frame.f_back
+        return "library"
+
+    def _watch_import_statements(self) -> None:
+        """A module that is already loaded never reaches `find_spec`."""
+        import_statement, import_module = builtins.__import__, importlib.import_module
+
+        def choosing(name: str, load: "Any", *arguments: "Any") -> "Any":
+            namesakes = self.namesakes.get(name.partition(".")[0])
+            if namesakes is None:
+                return load(*arguments)
+            with namesakes.shown_to(self._importer()):
+                return load(*arguments)
+
+        def by_statement(
+            name: str, globals: "Any" = None, locals: "Any" = None, fromlist: "Any" = (), level: int = 0
+        ) -> "Any":
+            absolute = (globals or {}).get("__package__") or "" if level else name
+            return choosing(absolute, import_statement, name, globals, locals, fromlist, level)
+
+        def by_call(name: str, package: "str | None" = None) -> "Any":
+            return choosing(package or "" if name.startswith(".") else name, import_module, name, package)
+
+        builtins.__import__, importlib.import_module = by_statement, by_call
+
+
+class Namesakes:
+    """The work's module and another of the same name, which take turns in `sys.modules`."""
+
+    def __init__(self, name: str, libraries_follow: bool) -> None:
+        self.name = name
+        self.libraries_follow = libraries_follow
+        """Libraries take whichever is loaded, so that they can pickle or patch the work's."""
+        self.shows_work = False
+        self._aside: "dict[str, ModuleType]" = {}
+        self._depth = 0
+
+    @contextmanager
+    def shown_to(self, importer: str) -> "Iterator[None]":
+        """Have the right one in `sys.modules` for the length of an import."""
+        showed_work = self.shows_work
+        self._show(importer == "work" or (importer == "library" and self.libraries_follow and showed_work))
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+            if self._depth or (self._aside and not showed_work):
+                self._show(showed_work)
+
+    def _show(self, work: bool) -> None:
+        if work != self.shows_work:
+            waiting, self._aside = self._aside, _take_modules(self.name)
+            sys.modules.update(waiting)
+            self.shows_work = work
+
+
+def _take_modules(package: str) -> "dict[str, ModuleType]":
+    return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] == package}
+
+
+def _location(spec: ModuleSpec) -> str:
+    return str(spec.origin) if spec.has_location else next(iter(spec.submodule_search_locations or ()), "")
+
+
+def _is_standard(spec: "ModuleSpec | None") -> bool:
+    path = _location(spec) if spec else ""
+    return is_within(path, STANDARD_LIBRARY) and not any(name in path for name in LIBRARY_FOLDERS)
