@@ -17,6 +17,8 @@ MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 @dataclass(frozen=True, slots=True)
 class Damage:
+    """One fault in a stored run."""
+
     record: str
     """A record's id, a blob's digest, or the file's name."""
     problem: str

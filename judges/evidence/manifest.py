@@ -29,13 +29,15 @@ class Tally:
     """The operations of the latest attempt at a first turn or an episode."""
 
     expected: int = 1
-    """Those registered, and its closing. A verdict is somebody's word, so it counts for nothing."""
+    """The registered operations and the attempt's closing. Verdicts are not counted, since nobody observed them."""
     observed: int = 0
     outstanding: int = 0
 
 
 @dataclass(frozen=True, slots=True)
 class Tallied:
+    """An episode, with the counts of its first turn's operations and of its own."""
+
     episode: Episode
     first_turn: Tally
     own: Tally

@@ -19,6 +19,8 @@ NO_EVIDENCE = "no evidence recorded"
 
 @dataclass(frozen=True, slots=True)
 class Share:
+    """So many of so many. Shares add by pooling their counts."""
+
     count: float = 0
     of: int = 0
 
@@ -35,6 +37,8 @@ class Share:
 
 @dataclass(frozen=True, slots=True)
 class EvidenceScore:
+    """How much of what was planned the record shows to have happened, out of 20 points."""
+
     criteria: Share = field(default_factory=Share)
     """Criteria seen to pass and deliverables seen to exist, in the last work."""
     operations: Share = field(default_factory=Share)
@@ -68,6 +72,8 @@ class EvidenceScore:
 
 @dataclass(frozen=True, slots=True)
 class EpisodeScore:
+    """One episode's evidence score. An imported episode has none."""
+
     names: dict[str, Any]
     """Its task, item, judge, budget and episode, as in the run's tables."""
     state: str

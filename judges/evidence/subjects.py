@@ -31,7 +31,9 @@ Shares = dict[str, Share]
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class ScorePart:
+    """One measure's line in the full score."""
+
     subject: str
     measure: str
     points: float
@@ -43,7 +45,9 @@ class Part:
 
 @dataclass(frozen=True)
 class FullScore:
-    parts: tuple[Part, ...]
+    """A score out of 100, and the measures that it is the sum of."""
+
+    parts: tuple[ScorePart, ...]
     episodes: tuple[tuple[dict[str, Any], "FullScore"], ...] = ()
     """Each episode's names and score."""
 
@@ -97,25 +101,25 @@ def full_score(
     return FullScore((*means, _evidence(verification.score)), tuple(kept))
 
 
-def _part(measure: str, share: Share) -> Part:
+def _part(measure: str, share: Share) -> ScorePart:
     subject, points, unit = MEASURES[measure]
     basis = f"{share} {unit}" if share.of else "not measured"
-    return Part(subject, measure, points * share.value, points * bool(share.of), points, basis)
+    return ScorePart(subject, measure, points * share.value, points * bool(share.of), points, basis)
 
 
-def _mean_part(measure: str, values: Share, episodes: int) -> Part:
+def _mean_part(measure: str, values: Share, episodes: int) -> ScorePart:
     if not values.of:
         return _part(measure, values)
     subject, points, unit = MEASURES[measure]
     basis = f"{values.value:.0%} of {unit} (measured in {values.of:,} of {episodes:,} episodes)"
-    return Part(subject, measure, points * values.count / episodes, points * values.of / episodes, points, basis)
+    return ScorePart(subject, measure, points * values.count / episodes, points * values.of / episodes, points, basis)
 
 
-def _evidence(score: EvidenceScore | None) -> Part:
+def _evidence(score: EvidenceScore | None) -> ScorePart:
     if score is None:
-        return Part("evidence", "evidence", 0.0, 0.0, POINTS, NO_EVIDENCE)
+        return ScorePart("evidence", "evidence", 0.0, 0.0, POINTS, NO_EVIDENCE)
     factors = " x ".join(f"{row['factor']} {row['value']:.3g}" for row in score.derivation)
-    return Part("evidence", "evidence", score.points, POINTS, POINTS, f"{POINTS} x {factors}")
+    return ScorePart("evidence", "evidence", score.points, POINTS, POINTS, f"{POINTS} x {factors}")
 
 
 def _operations(ledger: Ledger, attempt: StoredAttempt | None) -> Shares:

@@ -19,6 +19,8 @@ NO_ACCESS = ("BUSY", "LOCKED", "CANTOPEN", "READONLY", "PERM", "IOERR", "FULL", 
 
 @dataclass(frozen=True)
 class Verification:
+    """What `verify` found."""
+
     head: str | None = None
     records: int = 0
     sealed: bool = False
