@@ -1,8 +1,8 @@
 """Storing, restoring and comparing workspaces."""
 
 from judges.snapshots.changes import changed_paths, comparable
-from judges.snapshots.contents import file_bytes, file_text, texts_of
-from judges.snapshots.diffs import diff
+from judges.snapshots.contents import file_bytes, file_text, texts_of, work_paths
+from judges.snapshots.diffs import diff, file_diffs
 from judges.snapshots.edits import edited_paths, work_changes
 from judges.snapshots.layers import laid_over, only, without
 from judges.snapshots.patches import PatchError, apply_patch
@@ -29,6 +29,7 @@ __all__ = [
     "diff",
     "edited_paths",
     "file_bytes",
+    "file_diffs",
     "file_text",
     "laid_over",
     "load_snapshot",
@@ -41,4 +42,5 @@ __all__ = [
     "texts_of",
     "without",
     "work_changes",
+    "work_paths",
 ]

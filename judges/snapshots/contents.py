@@ -21,10 +21,13 @@ def file_text(snapshot: Snapshot, path: str, store: BlobStore) -> str | None:
     return None
 
 
-def texts_of(snapshot: Snapshot, store: BlobStore) -> dict[str, str | None]:
-    """Each file and link outside `.git`, with its text if it has one."""
+def work_paths(snapshot: Snapshot) -> tuple[str, ...]:
+    """The files and links to show a reader: not those of `.git`, nor a container's bookkeeping."""
     paths = (path for path, entry in snapshot.entries.items() if entry.kind != "dir")
-    shown = sorted(
-        (path for path in paths if not (in_git_folder(path) or is_bookkeeping(path))), key=working_folder_first
-    )
-    return {path: file_text(snapshot, path, store) for path in shown}
+    shown = (path for path in paths if not (in_git_folder(path) or is_bookkeeping(path)))
+    return tuple(sorted(shown, key=working_folder_first))
+
+
+def texts_of(snapshot: Snapshot, store: BlobStore) -> dict[str, str | None]:
+    """Each of the `work_paths`, with its text if it has one."""
+    return {path: file_text(snapshot, path, store) for path in work_paths(snapshot)}

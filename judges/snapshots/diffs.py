@@ -24,6 +24,11 @@ Versions = tuple[bytes, bytes]
 
 def diff(before: Snapshot, after: Snapshot, store: BlobStore, deliverables: Sequence[str] = ()) -> str:
     """A unified diff of the `work_changes`. Binary and very large files are only named."""
+    return "".join(file_diffs(before, after, store, deliverables).values())
+
+
+def file_diffs(before: Snapshot, after: Snapshot, store: BlobStore, deliverables: Sequence[str] = ()) -> dict[str, str]:
+    """Each changed path's part of the `diff`."""
     before, after = comparable(before, after)
     headers: dict[str, str] = {}
     texts: dict[str, Versions] = {}
@@ -38,7 +43,7 @@ def diff(before: Snapshot, after: Snapshot, store: BlobStore, deliverables: Sequ
         elif old_text != new_text:
             texts[path] = old_text, new_text
     hunks = _hunks(texts)
-    return "".join(header + hunks.get(path, b"").decode(errors="backslashreplace") for path, header in headers.items())
+    return {path: header + hunks.get(path, b"").decode(errors="backslashreplace") for path, header in headers.items()}
 
 
 def _header(path: str, old: Entry | None, new: Entry | None) -> str:
