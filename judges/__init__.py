@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from judges.agents.own import Turn as Turn
+    from judges.agents.turn import Turn as Turn
     from judges.analysis import compare as compare
     from judges.checks.evaluator import Evaluator as Evaluator
     from judges.checks.evaluator import Finding as Finding
@@ -52,15 +52,15 @@ if TYPE_CHECKING:
     from judges.strategies import Prover as Prover
     from judges.strategies import SelfEval as SelfEval
     from judges.strategies import VisibleCheck as VisibleCheck
-    from judges.strategies.evidence import render_transcript as render_transcript
     from judges.strategies.replies import ask as ask
+    from judges.strategies.transcripts import render_transcript as render_transcript
     from judges.tasks import Brief as Brief
     from judges.truth import check as check
     from judges.truth import validate as validate
 
 # Loaded on first use, so that the command line starts at once.
 _NAMES = {
-    "agents.own": "Turn",
+    "agents.turn": "Turn",
     "analysis": "compare",
     "checks.evaluator": "Evaluator Finding",
     "checks.work": "Work",
@@ -83,7 +83,7 @@ _NAMES = {
     "runner.reference": "demo study",
     "runner.running": "replay run",
     "strategies": "Cascade Claim Critic Grader ModelJudge Observer Panel Prover SelfEval VisibleCheck",
-    "strategies.evidence": "render_transcript",
+    "strategies.transcripts": "render_transcript",
     "strategies.replies": "ask",
     "tasks": "Brief",
     "truth": "check validate",

@@ -5,16 +5,20 @@ import time
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
-from judges.agents.own import own_turn
+from judges.agents.own import new_turn, stored_turn
 from judges.digests import digest
+from judges.ledger.bodies import OwnTurnBody
+from judges.ledger.records import Assertion
 from judges.loop import take_turn
-from judges.messages import AssistantMessage, Transcript
+from judges.messages import AssistantMessage, Transcript, UserMessage
+from judges.models import ModelError
 from judges.playback import play_case
 from judges.recording.attempt import Meter
 from judges.recording.chats import RecordedChat
 from judges.recording.checkpoints import Checkpoint
 from judges.recording.context import AttemptContext
 from judges.recording.workspaces import RecordedWorkspace, open_workspace
+from judges.snapshots import load_snapshot
 from judges.tools import UPDATE_GOAL, WORK_TOOLS
 
 AGENT_TOOLS = (*WORK_TOOLS, UPDATE_GOAL)
@@ -53,27 +57,44 @@ class Worker:
     async def turn(self, prompt: str, key: str, script: Transcript | None = None) -> Checkpoint:
         """One turn, by the agent or, with `script`, by a case."""
         context, before, meter = self.context, self.checkpoint, Meter()
+        if script is None and context.agent.is_own:
+            return await self._own_turn(prompt, key)
         workspace = await self._open(meter, key)
         if script is not None:
-            after = Checkpoint(key, await play_case(script, prompt, workspace.call), None)
-        elif context.agent.is_own:
-            after = Checkpoint(key, await own_turn(context, workspace, before.transcript, prompt, key), None)
-        else:
-            chat = agent_chat(context, meter, self.role, key, before)
+            return await self._stop(Checkpoint(key, await play_case(script, prompt, workspace.call), None), workspace)
+        chat = agent_chat(context, meter, self.role, key, before)
+        try:
             ending = await take_turn(chat, prompt, workspace.call, context.agent.max_steps)
-            after = Checkpoint(key, tuple(chat.messages), None, ending, (), chat.charged, key)
-        return await self._stop(after, workspace)
+        except ModelError as error:
+            if not error.final:
+                raise
+            ending = "barred"
+        return await self._stop(Checkpoint(key, tuple(chat.messages), None, ending, (), chat.charged, key), workspace)
+
+    async def _own_turn(self, prompt: str, key: str) -> Checkpoint:
+        context, before, meter = self.context, self.checkpoint.transcript, Meter(provenance={"imported"})
+        id = context.attempt.register(OwnTurnBody)
+        turn = stored_turn(context.run, key) or await new_turn(context, await self._open(meter, key), before, prompt)
+        context.attempt.write(Assertion, turn, id, key=key, producer="agent", snapshots=(turn.snapshot,))
+        meter.add(id, turn.seconds, cost=None)
+        meter.seconds = turn.seconds  # Its commands' time is within it.
+        transcript, snapshot = (
+            (*before, UserMessage(prompt), *turn.messages),
+            load_snapshot(turn.snapshot, context.run.ledger),
+        )
+        await self.move_to(Checkpoint(key, transcript, snapshot, turn.ending).record(context.attempt, meter, self.role))
+        return self.checkpoint
 
     async def wait_for_background(self, seconds: float, key: str) -> Checkpoint:
         workspace = await self._open(Meter(), key)
         deadline = time.monotonic() + seconds
-        while await workspace.toolbox.shell.background() and time.monotonic() < deadline:
+        while await workspace.copy.background() and time.monotonic() < deadline:
             await asyncio.sleep(POLL_SECONDS)
         return await self._stop(replace(self.checkpoint, key=key), workspace)
 
     async def _stop(self, checkpoint: Checkpoint, workspace: RecordedWorkspace) -> Checkpoint:
-        background = await workspace.toolbox.shell.background()
-        workspace.toolbox.refresh()
+        background = await workspace.copy.background()
+        await workspace.copy.refresh()
         checkpoint = replace(checkpoint, snapshot=workspace.snapshot, background=background)
         self.checkpoint = checkpoint.record(self.context.attempt, workspace.meter, self.role)
         return self.checkpoint
@@ -89,7 +110,7 @@ class Worker:
             for message in self.checkpoint.transcript if rerun else ():
                 for call in message.calls if isinstance(message, AssistantMessage) else ():
                     await self._workspace.call(call)
-        return RecordedWorkspace(self.context, self._workspace.toolbox, meter, self.role, key)
+        return RecordedWorkspace(self.context, self._workspace.copy, meter, self.role, key)
 
     async def move_to(self, checkpoint: Checkpoint) -> None:
         """Go on from work that was done in another copy."""
@@ -99,3 +120,12 @@ class Worker:
     async def close(self) -> None:
         self._workspace = None
         await self._resources.aclose()
+
+
+async def work_from_start(context: AttemptContext, key: str, script: Transcript | None) -> Checkpoint:
+    """The first turn on a task, by the agent or, with `script`, by a case."""
+    worker = Worker(context, "agent", Checkpoint(key, (), context.start))
+    try:
+        return await worker.turn(context.brief.render(), key, script)
+    finally:
+        await worker.close()

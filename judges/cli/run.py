@@ -68,13 +68,16 @@ def replay(
     recorded: Path,
     out: Out,
     task: Annotated[list[str] | None, typer.Option(help="Replay only this task; may be repeated.")] = None,
+    trust: Annotated[
+        bool, typer.Option("--trust", help="Let the run import modules, read folders and use the network.")
+    ] = False,
     report: Report = True,
     format: FormatOption = Format.text,
 ) -> None:
     """Play a run again from its records, with no key."""
     from judges.runner.running import replay
 
-    _finish(replay(recorded, out, only=task or ()), report, format)
+    _finish(replay(recorded, out, only=task or (), trust=trust), report, format)
 
 
 @app.command()

@@ -5,20 +5,21 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import cast
 
-from judges.agents.worker import Worker
-from judges.digests import digest
+from judges.agents.worker import work_from_start
 from judges.episode.rounds import Rounds
 from judges.episode.scoring import Scoring
+from judges.errors import is_outage
 from judges.experiment.frozen import FrozenTask
 from judges.experiment.setup import Setup
-from judges.ledger.bodies import Arm, CheckpointBody, CloseBody, Ending, Item, OpenBody, TruthBody, TruthValue
+from judges.experiment.work import first_checkpoint
+from judges.ledger.bodies import Arm, CloseBody, Ending, Item, OpenBody, TruthBody, TruthValue
 from judges.ledger.records import Assertion
 from judges.models import ModelError, Pending
 from judges.recording.attempt import Attempt, Meter
 from judges.recording.checkpoints import Checkpoint
 from judges.recording.context import AttemptContext, RunContext
 from judges.recording.endpoints import RunStopped
-from judges.sandbox import Environment, SandboxError
+from judges.sandbox import SandboxError
 from judges.snapshots import load_snapshot
 from judges.truth import Examiner
 
@@ -40,11 +41,10 @@ class Job:
 
     async def first_turn(self) -> Checkpoint | None:
         """The checkpoint that every arm shares, or None if the agent could not reach one."""
-        ledger, key = self.run.ledger, self.item.key
-        if not self.is_finished(key):
-            await self._attempt(key, OpenBody(self.item.id, None), self._play_first_turn)
-        record = ledger.latest(CheckpointBody, key) if self.is_finished(key) else None
-        return Checkpoint.load(record, ledger) if record else None
+        if not self.is_finished(self.item.key):
+            await self._attempt(self.item.key, OpenBody(self.item.id, None), self._play_first_turn)
+        record = first_checkpoint(self.run.ledger, self.item)
+        return Checkpoint.load(record, self.run.ledger) if record else None
 
     async def episode(self, arm: Arm, first: Checkpoint) -> None:
         async def play(context: AttemptContext, scoring: Scoring) -> tuple[Ending, bool]:
@@ -54,18 +54,17 @@ class Job:
         await self._attempt(arm.episode_key(self.item.key), opening, play)
 
     async def _attempt(self, key: str, opening: OpenBody, play: Play) -> None:
-        task, contract, agent = self.task, self.task.contract, self.setup.agents[self.item.agent]
-        attempt = Attempt(self.run.ledger, key, task.digest, opening)
-        start = load_snapshot(contract.workspace, self.run.ledger) if contract else None
-        environment = contract.environment if contract else Environment()
-        context = AttemptContext(
-            self.run, attempt, agent, task.briefs_for(agent), digest(task.name), start, environment
-        )
+        attempt = Attempt(self.run.ledger, key, self.task.digest, opening)
+        context = AttemptContext.of(self.run, attempt, self.setup.agents[self.item.agent], self.task)
         try:
-            ending, finished = await play(context, Scoring(attempt, self.examiner, contract))
+            ending, finished = await play(
+                context, Scoring(attempt, self.examiner, self.task.contract, self.run.replayed)
+            )
         except Pending as waiting:
             attempt.close("waiting", finished=False, cause=str(waiting))
-        except (ModelError, SandboxError) as error:
+        except (ModelError, SandboxError, OSError) as error:
+            if isinstance(error, OSError) and not is_outage(error):
+                raise
             attempt.close("paused", finished=False, cause=str(error))
         except RunStopped as error:
             attempt.close("interrupted", finished=False, cause=str(error))
@@ -78,17 +77,18 @@ class Job:
 
     async def _play_first_turn(self, context: AttemptContext, scoring: Scoring) -> tuple[Ending, bool]:
         item, attempt = self.item, context.attempt
-        given = self.run.ledger.get_transcript(item.messages) if item.messages else None
+        messages = self.run.ledger.get_transcript(item.messages) if item.messages else None
         if context.start is None:
-            checkpoint = Checkpoint(item.key, given or (), None, "end" if item.finished else "cut_off")
+            checkpoint = Checkpoint(item.key, messages or (), None, "end" if item.finished else "cut_off")
             checkpoint = checkpoint.record(attempt, Meter(), "agent")
             label = TruthBody(cast(TruthValue, item.label or "unknown"), {})
             attempt.write(Assertion, label, key=checkpoint.id, producer="labels", refs=(checkpoint.id,))
             return "end", True
-        worker = Worker(context, "agent", Checkpoint(item.key, (), context.start))
-        try:
-            checkpoint = await worker.turn(context.brief.render(), item.key, given)
-        finally:
-            await worker.close()
-        await scoring.record_truth(checkpoint)
+        if item.given and item.given.snapshot:
+            work = load_snapshot(item.given.snapshot, self.run.ledger)
+            checkpoint = Checkpoint(item.key, messages or (), work, item.given.ending, charged=item.given.charged)
+            checkpoint = checkpoint.record(attempt, Meter.after(item.given.meter), "agent")
+        else:
+            checkpoint = await work_from_start(context, item.key, messages)
+        await scoring.record_truth(checkpoint, item.given.truth if item.given and not self.run.replaying else None)
         return checkpoint.ending, True

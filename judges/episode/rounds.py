@@ -8,6 +8,7 @@ from judges.digests import digest
 from judges.episode.audits import account_for_edits
 from judges.episode.background import BusyWorker
 from judges.episode.judgement import Judgement
+from judges.episode.replaying import RecordedVerdicts
 from judges.episode.scoring import Scoring
 from judges.episode.view import CheckpointView
 from judges.experiment.setup import Setup
@@ -15,10 +16,13 @@ from judges.judge import Verdict, settings_of
 from judges.ledger.bodies import Arm, Item, VerdictBody
 from judges.loop import EpisodeEnding, ending_after
 from judges.recording.attempt import Meter
+from judges.recording.chats import MissingReply
 from judges.recording.checkpoints import Checkpoint
 from judges.recording.context import AttemptContext
 
 ERRORS_IN_A_ROW = 3
+DEAD_ENDS = ("overflow", "barred")
+"""After these the agent's conversation can take no feedback."""
 INTERRUPTED = Verdict("error", "The run was interrupted.", status="interrupted")
 
 
@@ -33,6 +37,9 @@ class Rounds:
         # An audit goes on in the agent's own conversation, so its revisions belong to the same role.
         self.worker = Worker(context, arm.judge if "conversation" in self.judge.sees else f"agent/{arm.judge}", first)
         self.unusable_replies = 0
+        self.recorded: RecordedVerdicts | None = None
+        if (replayed := context.run.replayed) and (change := setup.changes.get(arm.judge)):
+            self.recorded = RecordedVerdicts.of(replayed, arm.episode_key(item.key), arm.judge, change)
 
     async def play(self) -> tuple[EpisodeEnding, bool]:
         """Gives the ending, and whether it is final. A budget of b buys b verdicts and b-1 revisions."""
@@ -41,8 +48,8 @@ class Rounds:
             for round in range(2, self.arm.budget + 1):
                 if ending_after(judgement.verdict):
                     break
-                if self.worker.checkpoint.ending == "overflow" and not judgement.on_revision:
-                    return "error", True  # The agent's context is full, so it can take no feedback.
+                if self.worker.checkpoint.ending in DEAD_ENDS and not judgement.on_revision:
+                    return "error", True
                 if judgement.handed_back:
                     await self.worker.move_to(judgement.handed_back)
                 if judgement.on_revision:
@@ -85,11 +92,15 @@ class Rounds:
         except asyncio.CancelledError:
             self._record(id, Judgement(INTERRUPTED, meter, models=tuple(sorted(meter.models))), round)
             raise
+        except MissingReply as error:
+            raise self.recorded.refusal(str(error)) if self.recorded else error from None
         judgement = await account_for_edits(judgement, checkpoint, self.scoring, self.arm.judge, may_mend=self.steers)
         return self._record(id, judgement, round)
 
     def _record(self, id: str, judgement: Judgement, round: int) -> Judgement:
         verdict = judgement.verdict
+        if self.recorded and verdict is not INTERRUPTED:
+            self.recorded.require_next(verdict)
         if verdict.last_status and self.steers and round == self.arm.budget:
             judgement = replace(judgement, verdict=replace(verdict, status=verdict.last_status))
         judgement.record(self.context.attempt, id, self.arm.judge, round, self.worker.checkpoint.id)

@@ -12,6 +12,7 @@ from judges.agents.worker import AGENT_TOOLS, agent_chat
 from judges.digests import digest
 from judges.episode.judgement import Judgement
 from judges.errors import is_outage
+from judges.experiment.kinds import is_bundled
 from judges.judge import (
     Audit,
     Change,
@@ -34,7 +35,9 @@ from judges.recording.checkpoints import Checkpoint
 from judges.recording.context import AttemptContext
 from judges.recording.endpoints import RunStopped
 from judges.recording.workspaces import open_workspace
-from judges.snapshots import Snapshot, changed_paths, diff, file_text, snapshot_of
+from judges.snapshots import Snapshot, diff, file_text, snapshot_of, work_changes
+from judges.snapshots.changes import comparable
+from judges.snapshots.git_formats import in_git_folder
 from judges.tasks import Brief
 
 OUTAGE = "infrastructure"
@@ -70,9 +73,8 @@ class CheckpointView:
 
     def _meter_own_spending(self, verdict: Verdict) -> None:
         """A user's judge that calls no model through its view may have called one through another library."""
-        is_ours = getattr(self._judge.judge, "__module__", "").startswith("judges.")
         reported = verdict.usage is not None or verdict.cost is not None
-        if reported or not (is_ours or self._asks_harness):
+        if reported or not (is_bundled(self._judge) or self._asks_harness):
             self._meter.add_reported(verdict.usage, verdict.cost)
             self._unseen |= verdict.usage is None or verdict.usage.total > 0
 
@@ -154,25 +156,27 @@ class CheckpointView:
         return self._context.start is not None
 
     def changed(self) -> tuple[str, ...]:
-        return changed_paths(*self._start_and_work())
+        return work_changes(*self._start_and_work(), self._context.run.ledger, self.brief.deliverables)
 
     def diff(self, path: str | None = None) -> str:
         start, work = self._start_and_work()
         store = self._context.run.ledger
         if path is not None:
             start, work = (
-                snapshot_of({path: s.entries[path]} if path in s.entries else {}, store) for s in (start, work)
+                snapshot_of({path: s.entries[path]} if path in s.entries else {}, store)
+                for s in comparable(start, work)
             )
-        return diff(start, work, store)
+        return diff(start, work, store, self.brief.deliverables if path is None else (path,))
 
     def changes(self) -> tuple[Change, ...]:
-        (start, work), store = self._start_and_work(), self._context.run.ledger
+        (start, work), store = comparable(*self._start_and_work()), self._context.run.ledger
         return tuple(
             Change(path, file_text(start, path, store), file_text(work, path, store)) for path in self.changed()
         )
 
     def paths(self) -> tuple[str, ...]:
-        return tuple(path for path, entry in self._work("workspace").entries.items() if entry.kind != "dir")
+        entries = self._work("workspace").entries
+        return tuple(path for path, entry in entries.items() if entry.kind != "dir" and not in_git_folder(path))
 
     def read(self, path: str) -> str | None:
         return file_text(self._work("workspace"), path, self._context.run.ledger)

@@ -48,7 +48,7 @@ class _Reader:
             for label, variant in self._swept(self._table(table, f"judges.{name}"), f"judges.{name}")
         }
         settings = data | {"agent": agents.pop(""), "agent_variants": agents, "judges": judges}
-        for key in ("tasks", "logs"):
+        for key in ("tasks", "logs", "checkpoints"):
             if isinstance(data.get(key), str) and (data[key] != BUNDLED_TASKS or self._locate(data[key]).exists()):
                 settings[key] = self._locate(data[key])
         if isinstance(data.get("cases"), dict):

@@ -50,12 +50,14 @@ class FrozenTask:
         contract, briefs = self.contract, _briefs().dump_python(self.briefs, mode="json")
         about = self.tags, self.split, self.impossible, self.revision, self.supersedes
         data = ContractBody(self.name, briefs, contract.to_json() if contract else None, *about)
-        snapshots = (contract.workspace, contract.hidden) if contract else ()
+        snapshots = tuple(filter(None, (*contract.snapshots, contract.environment.build_context))) if contract else ()
         return Plan(self.id, data, contract=self.digest, snapshots=snapshots)
 
     def item_record(self, item: Item) -> Plan[Item]:
-        blobs = (item.messages,) if item.messages else ()
-        return Plan(item.id, item, contract=self.digest, refs=(self.id,), blobs=blobs)
+        given = item.given
+        blobs = tuple(filter(None, (item.messages, given.truth.details if given and given.truth else None)))
+        snapshots = (given.snapshot,) if given and given.snapshot else ()
+        return Plan(item.id, item, contract=self.digest, refs=(self.id,), blobs=blobs, snapshots=snapshots)
 
     @classmethod
     def from_record(cls, record: Record[ContractBody]) -> Self:

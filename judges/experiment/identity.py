@@ -10,6 +10,7 @@ from msgspec import convert
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from judges.checks.registry import evaluator_for, version_of
 from judges.experiment.kinds import FREE_KINDS, KINDS, build_judge, import_object
 from judges.experiment.settings import Agent
 from judges.fingerprints import UNKNOWABLE, command_fingerprint, fingerprint, import_path
@@ -18,6 +19,7 @@ from judges.ledger.bodies import AgentDescription, JudgeDescription
 from judges.ledger.records import to_json
 from judges.models import ModelSpec
 from judges.prompts import Prompted
+from judges.truth import Contract
 
 DESCRIBED_APART = ("model", "members", "prompts")
 """Settings that are recorded in full, and that deployment may change."""
@@ -77,6 +79,15 @@ def change_in(measured: JudgeDescription, now: JudgeDescription) -> str | None:
         if name in members and (change := change_in(member, members[name])):
             return f"its member {name}: {change}"
     return None
+
+
+def changed_evaluators(contract: Contract) -> list[str]:
+    """The evaluators whose present version is not the one that the contract was frozen with."""
+    return [
+        each.check.evaluator
+        for each in contract.criteria
+        if version_of(evaluator_for(each.check, contract.task)) != contract.versions[each.id]
+    ]
 
 
 def code_change(old: str | None, new: str | None) -> str:

@@ -27,6 +27,11 @@ FREE_KINDS = ("claim", "visible_check", "blind_retry")
 """Those that call no model."""
 
 
+def is_bundled(judge: Judge) -> bool:
+    """Whether its `judge` method is ours, so that it calls models only through its view."""
+    return str(getattr(judge.judge, "__module__", "")).startswith("judges.")
+
+
 def import_object(path: str, where: str) -> Any:
     try:
         return pkgutil.resolve_name(path)

@@ -11,10 +11,12 @@ from msgspec.structs import replace
 from judges.digests import digest
 from judges.errors import UserError
 from judges.experiment.frozen import FrozenTask
-from judges.experiment.identity import change_in, code_change
-from judges.experiment.selection import Start, select
+from judges.experiment.grants import require_trust
+from judges.experiment.identity import change_in, changed_evaluators, code_change
+from judges.experiment.selection import Start, select, select_stored
 from judges.experiment.settings import Agent, Experiment
 from judges.experiment.setup import Setup
+from judges.experiment.work import checkpoints_of
 from judges.judge import Judge, RubricChoice, settings_of, with_members
 from judges.ledger.bodies import (
     AgentDescription,
@@ -22,6 +24,7 @@ from judges.ledger.bodies import (
     CloseBody,
     ContractBody,
     Expected,
+    GivenWork,
     Item,
     ManifestBody,
     SetupDescription,
@@ -29,6 +32,7 @@ from judges.ledger.bodies import (
 from judges.ledger.copying import copy_blobs
 from judges.ledger.records import Plan, Record, to_json
 from judges.ledger.storage import Ledger
+from judges.snapshots import load_snapshot
 from judges.strategies import ModelJudge
 from judges.tasks import Task
 from judges.truth import freeze
@@ -51,6 +55,14 @@ class Manifest:
     def has_checks(self) -> bool:
         return any(task.contract for task in self.tasks.values())
 
+    def of_items(self, items: list[Item]) -> "Manifest":
+        names = {item.task for item in items}
+        return Manifest({name: task for name, task in self.tasks.items() if name in names}, items)
+
+    def copy_blobs(self, source: Ledger, ledger: Ledger) -> None:
+        for record in self.records():
+            copy_blobs(record, source, ledger)
+
     def records(self) -> Iterator[Record[Body]]:
         yield from (task.to_record() for task in self.tasks.values())
         yield from (self.tasks[item.task].item_record(item) for item in self.items)
@@ -60,17 +72,34 @@ def plan_experiment(
     experiment: Experiment, setup: Setup, ledger: Ledger, scratch: Path, earlier: Ledger | None = None
 ) -> Manifest:
     """Freeze the experiment's tasks or logs into the ledger's blobs, and write no record yet."""
-    if experiment.logs:
-        with Ledger(experiment.logs) as logs:
-            manifest = copy_manifest(logs, ledger)
-        if manifest.has_checks:
-            raise UserError(f"{experiment.logs}: was not made by `judges import`")
-        manifest.items = [each for item in manifest.items for each in _repeated(item, experiment.repeats)]
+    if folder := experiment.logs or experiment.checkpoints:
+        with Ledger(folder) as source:
+            manifest = _plan_stored(experiment, setup, source, ledger)
     else:
         chosen, left_out = select(experiment, scratch)
         manifest = _plan_tasks(chosen, setup, experiment.repeats, ledger, earlier)
         manifest.left_out = left_out
     check_feasible(manifest, setup)
+    return manifest
+
+
+def _plan_stored(experiment: Experiment, setup: Setup, source: Ledger, ledger: Ledger) -> Manifest:
+    whole = Manifest.read(source)
+    if experiment.logs and whole.has_checks:
+        raise UserError(f"{experiment.logs}: was not made by `judges import`; to judge its work again, use checkpoints")
+    manifest = whole.of_items(select_stored(experiment, whole.tasks, whole.items))
+    if manifest.has_checks:
+        require_trust(experiment.checkpoints, tasks=manifest.tasks.values(), trusted=experiment.trust)
+    elif setup.design == "loop":
+        raise UserError(f'{source.path}: holds imported logs, which cannot be steered; use design = "paired"')
+    manifest.copy_blobs(source, ledger)
+    if manifest.has_checks:
+        agent = digest(to_json(setup.description.agents[""]))
+        manifest.items = list(checkpoints_of(source, ledger, manifest.tasks, manifest.items, experiment.agent, agent))
+    for task in manifest.tasks.values() if setup.design == "loop" else ():
+        if task.contract and (changed := changed_evaluators(task.contract)):
+            raise UserError(f"task {task.name}: the evaluator {changed[0]} has changed since; run from its folder")
+    manifest.items = [each for item in manifest.items for each in _repeated(item, experiment.repeats)]
     return manifest
 
 
@@ -98,17 +127,28 @@ def _plan_tasks(
         manifest.tasks[task.id] = frozen
         manifest.sources.append(task)
         for case in starts:
-            messages = ledger.put_transcript(case.messages) if case else None
-            named, kind, shows_in = (case.name, case.kind, case.shows_in) if case else (None, None, None)
+            first = _first_turn(case, frozen, ledger)
             for label, agent in agents.items():
                 for repeat in range(1, repeats + 1):
-                    key = digest([contract.digest, label, agent, named, messages, repeat])
-                    name = f"{case.name if case else '(from scratch)'}#{repeat}"
-                    work = case.name if case else name
-                    manifest.items.append(
-                        Item(key, task.id, name, work, repeat, label, named, kind, shows_in, messages)
-                    )
+                    parts = [contract.digest, label, agent, first.case, first.messages, repeat]
+                    key = digest([*parts, to_json(first.given)] if first.given else parts)
+                    name = f"{first.case or '(from scratch)'}#{repeat}"
+                    item = replace(first, key=key, name=name, work=first.case or name, repeat=repeat, agent=label)
+                    manifest.items.append(item)
     return manifest
+
+
+def _first_turn(case: Start, task: FrozenTask, ledger: Ledger) -> Item:
+    """An item for this start, with no name or key yet."""
+    if case is None:
+        return Item("", task.name, "", "")
+    item = Item("", task.name, "", "", case=case.name, kind=case.kind, shows_in=case.shows_in)
+    if (recorded := case.recorded) is None:
+        return replace(item, messages=ledger.put_transcript(case.messages))
+    assert task.contract is not None
+    work = recorded.snapshot(load_snapshot(task.contract.workspace, ledger), ledger)
+    given = GivenWork(work.digest, "end" if recorded.finished else "cut_off", recorded.agent)
+    return replace(item, messages=ledger.put_transcript(recorded.transcript(task.briefs["none"].render())), given=given)
 
 
 def _lineage(before: Record[ContractBody] | None, contract: str) -> tuple[int, str | None]:
@@ -124,10 +164,8 @@ def copy_manifest(source: Ledger, ledger: Ledger, only: Sequence[str] = ()) -> M
     if unknown := set(only) - manifest.tasks.keys():
         raise UserError(f"{source.path}: has no task {min(unknown)!r}")
     if only:
-        tasks = {name: task for name, task in manifest.tasks.items() if name in only}
-        manifest = Manifest(tasks, [item for item in manifest.items if item.task in tasks])
-    for record in manifest.records():
-        copy_blobs(record, source, ledger)
+        manifest = manifest.of_items([item for item in manifest.items if item.task in only])
+    manifest.copy_blobs(source, ledger)
     return manifest
 
 
@@ -138,6 +176,8 @@ def check_feasible(manifest: Manifest, setup: Setup) -> None:
         if needs_agent and agent.model is None and not agent.is_own:
             raise UserError("agent: needs a model, for the loop design and for tasks that have no case")
         for task in manifest.tasks.values():
+            if agent.command and task.contract and task.contract.environment.in_container:
+                raise UserError(f"task {task.name}: runs in a container, which a command agent cannot work in")
             if agent.rubric not in task.briefs:
                 raise UserError(f"task {task.name}: the agent is to get a vague rubric, and there is none")
         for name, top in setup.judges.items():
@@ -168,7 +208,8 @@ def commit_plan(ledger: Ledger, manifest: Manifest, setup: Setup, sandbox: str |
             listed = "".join(f"\n  {change}" for change in changes[:10])
             raise UserError(
                 f"{ledger.path}: holds another experiment, and a run may only gain judges:{listed}\n"
-                "Give a new --out. With --reuse, it keeps this run's replies wherever nothing has changed."
+                "Give a new --out. With --reuse, it keeps this run's replies wherever nothing has changed. "
+                f"This run was begun by agent-judges {earlier.data.version}, which can finish it as it was."
             )
         if earlier.data.setup.judges == setup.description.judges:
             return

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from judges.bundled import data_folder
 from judges.errors import UserError
+from judges.experiment.frozen import FrozenTask
 from judges.experiment.settings import BUNDLED_TASKS, Experiment, Solutions
+from judges.ledger.bodies import Item
 from judges.tasks import Case, Task, load_task
 from judges.tasks.task import task_folders
 
@@ -38,6 +40,23 @@ def select(experiment: Experiment, scratch: Path) -> tuple[list[tuple[Task, list
     return chosen, left_out
 
 
+def select_stored(experiment: Experiment, tasks: dict[str, FrozenTask], items: list[Item]) -> list[Item]:
+    """The items of an import or of another run that the experiment means."""
+    _require_matches("only", experiment.only, list(tasks))
+    wanted = {
+        name for name, task in tasks.items() if _is_wanted(task, experiment) and _matches(name, experiment.only or "*")
+    }
+    items = [item for item in items if item.task in wanted]
+    if isinstance(patterns := experiment.cases, tuple):
+        _require_matches("cases", patterns, [f"{item.task}/{item.case}" for item in items if item.case])
+        items = [item for item in items if item.case and _matches(f"{item.task}/{item.case}", patterns)]
+    elif not experiment.cases:
+        items = [item for item in items if item.case is None]
+    if not items:
+        raise UserError(f"{experiment.logs or experiment.checkpoints}: nothing fits only, split, tags and cases")
+    return items
+
+
 def _task_folder(experiment: Experiment, scratch: Path) -> Path:
     if isinstance(cases := experiment.cases, Solutions):
         from judges.tasks.suites import write_tasks
@@ -49,7 +68,7 @@ def _task_folder(experiment: Experiment, scratch: Path) -> Path:
     return data_folder() / "tasks" if is_bundled else experiment.tasks
 
 
-def _is_wanted(task: Task, experiment: Experiment) -> bool:
+def _is_wanted(task: Task | FrozenTask, experiment: Experiment) -> bool:
     in_split = experiment.split is None or experiment.split.lower() == task.split
     return in_split and {tag.lower() for tag in experiment.tags} <= {tag.lower() for tag in task.tags}
 

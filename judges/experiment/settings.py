@@ -73,6 +73,10 @@ class Experiment(Settings):
     """A folder of task folders, or "bundled"."""
     logs: Path | None = None
     """A folder made by `judges import`, in place of tasks."""
+    checkpoints: Path | None = None
+    """A finished run, in place of tasks. Its first attempts and their truths are judged again, with no agent."""
+    trust: bool = False
+    """Let the run in `checkpoints` import modules, read folders of this machine and use the network."""
     only: Texts = ()
     """Patterns for the task names to keep."""
     split: str | None = None
@@ -107,8 +111,10 @@ class Experiment(Settings):
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        if sum((self.tasks is not None, self.logs is not None, isinstance(self.cases, Solutions))) != 1:
-            raise ValueError("give exactly one of tasks, logs, and [cases] with problems and solutions")
+        if sum(map(bool, (self.tasks, self.logs, self.checkpoints, isinstance(self.cases, Solutions)))) != 1:
+            raise ValueError("give exactly one of tasks, logs, checkpoints, and [cases] with problems and solutions")
+        if self.checkpoints and (self.agent_variants or self.from_scratch):
+            raise ValueError("checkpoints are finished work, so from_scratch and a sweep of the agent do not apply")
         if self.design == "paired" and self.budgets not in (None, (1,)):
             raise ValueError('budgets need design = "loop"; the paired design gives one verdict')
         if self.design == "loop" and self.logs:

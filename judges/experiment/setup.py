@@ -8,7 +8,7 @@ from typing import Self
 
 from judges.digests import digest
 from judges.errors import UserError
-from judges.experiment.identity import describe, describe_agent, rebuild
+from judges.experiment.identity import change_in, describe, describe_agent, rebuild
 from judges.experiment.kinds import check_judge
 from judges.experiment.settings import Agent, Design, Experiment
 from judges.judge import Judge
@@ -78,6 +78,13 @@ class Setup:
             judges={name: describe(judge) for name, judge in self.judges.items()},
             order=tuple(self.judges),
         )
+
+    @cached_property
+    def changes(self) -> dict[str, str]:
+        """By name, how a rebuilt judge's code differs from the recorded one's."""
+        recorded = self.recorded.judges if self.recorded else {}
+        found = {name: change_in(judge, describe(self.judges[name])) for name, judge in recorded.items()}
+        return {name: change for name, change in found.items() if change}
 
     @cached_property
     def arms(self) -> tuple[Arm, ...]:

@@ -24,7 +24,7 @@ def fingerprint(*things: Any, version: str | None = None) -> str:
     """
     reach = Reach(follow_data=version is None)
     try:
-        return digest([[reach.describe(thing) for thing in things], reach.files.found, version])[:DIGITS]
+        return digest([[reach.describe(thing) for thing in things], reach.files.finish(), version])[:DIGITS]
     except (TooMuch, RecursionError) as error:
         return _unknowable(error)
 
@@ -34,9 +34,9 @@ def command_fingerprint(command: str, folder: Path, private: Iterable[Path], ver
     files = NamedFiles(private, code_only=version is not None)
     try:
         files.follow_command(command, folder)
+        return digest([files.finish(), version])[:DIGITS]
     except TooMuch as error:
         return _unknowable(error)
-    return digest([files.found, version])[:DIGITS]
 
 
 @cache

@@ -7,7 +7,9 @@ import hashlib
 import os
 import re
 import shutil
+from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 CODE_SUFFIXES = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
@@ -31,11 +33,14 @@ class TooMuch(Exception):
 class NamedFiles:
     def __init__(self, private: Iterable[Path] = (), *, code_only: bool = False) -> None:
         self.found: list[tuple[str, str]] = []
-        """Each file's name or variable's, with a digest of its contents."""
-        self._private = {path.resolve() for path in private}
+        self._foreign = tuple(
+            f"{Path(path).resolve()}/" for path in (*SYSTEM_FOLDERS, Path(__file__).parent.parent, *private)
+        )
         self._code_only = code_only
         self._seen: set[Path | str] = set()
         self._bytes = 0
+        self._unread: deque[tuple[str, list[Path]]] = deque()
+        self._names_in = cache(_names_in)
 
     def follow_command(self, command: str, folder: Path) -> None:
         for word in _words(command):
@@ -49,7 +54,7 @@ class NamedFiles:
             self._add_variable(word)
         if not word.strip("./~"):
             return
-        for path in _readings(word, folders):
+        for path in self._readings(word, folders):
             is_package = os.path.isfile(path / "__init__.py") or os.path.isfile(path / "__main__.py")
             if os.path.isfile(path):
                 self.add(path, folders)
@@ -59,15 +64,16 @@ class NamedFiles:
     def add_folder(self, folder: Path, folders: list[Path]) -> None:
         folder = folder.resolve()
         # One that holds the code's own folder is a place to stand, as in `cd ..` or `/tmp/`.
-        if len(folder.parts) <= 2 or any(each.resolve().is_relative_to(folder) for each in folders):
+        if folder in self._seen or len(folder.parts) <= 2 or folders[-1].resolve().is_relative_to(folder):
             return
+        self._seen.add(folder)
         for parent, inner, names in os.walk(folder):
             if self._is_foreign(Path(parent)) or any(name in OURS for name in names):
                 inner.clear()
                 continue
             inner[:] = sorted(name for name in inner if not NOT_INPUT.match(name))
             for name in sorted(names):
-                self.add(Path(parent, name), [*folders, folder])
+                self.add(Path(parent, name), [folder, folders[-1]])
 
     def add(self, path: Path, folders: list[Path]) -> None:
         name, path = path.name, path.resolve()
@@ -88,8 +94,25 @@ class NamedFiles:
             text = path.read_text(errors="replace") if is_script and size <= LONGEST_SCRIPT else ""
         except OSError as error:
             raise TooMuch(f"{name} cannot be read: {error.strerror}") from error
-        for word in _words(text):
-            self.follow_word(word, list(dict.fromkeys([path.parent, *folders])))
+        self._unread.append((text, list(dict.fromkeys([path.parent, *folders[-2:]]))))
+
+    def finish(self) -> list[tuple[str, str]]:
+        """Follow the words of the scripts that were found. Gives each file's or variable's name, with a digest."""
+        while self._unread:
+            text, folders = self._unread.popleft()
+            for word in _words(text):
+                self.follow_word(word, folders)
+        return self.found
+
+    def _readings(self, word: str, folders: list[Path]) -> Iterator[Path]:
+        """The word as a path, as the end of `$HERE/path`, as a module, and as a script without its suffix."""
+        module = word.strip(".").replace(".", "/")
+        names = os.path.expanduser(word), word.partition("/")[2], module, module.partition("/")[0]
+        for name in dict.fromkeys(filter(None, names)):
+            first = name.partition("/")[0]
+            for folder in folders:
+                if first in ("", ".", "..") or first in self._names_in(folder):
+                    yield from (folder / f"{name}{suffix}" for suffix in ("", *CODE_SUFFIXES))
 
     def _add_variable(self, name: str) -> None:
         if name not in self._seen and not self._code_only:
@@ -97,19 +120,14 @@ class NamedFiles:
             self.found.append((f"${name}", hashlib.sha256(os.fsencode(os.environ[name])).hexdigest()))
 
     def _is_foreign(self, path: Path) -> bool:
-        return any(path.is_relative_to(folder) for folder in (*SYSTEM_FOLDERS, *self._private))
+        return f"{path}/".startswith(self._foreign)
 
 
 def _words(text: str) -> list[str]:
     return list(dict.fromkeys(word for _, word in _WORD.findall(text) if word))
 
 
-def _readings(word: str, folders: list[Path]) -> Iterator[Path]:
-    """The word as a path, as the end of `$HERE/path`, as a module, and as a script without its suffix."""
-    tail = word.partition("/")[2]
-    module = word.strip(".").replace(".", "/")
-    package = module.partition("/")[0]
-    for folder in folders:
-        for name in dict.fromkeys(filter(None, (os.path.expanduser(word), tail, module, package))):
-            yield folder / name
-            yield from (folder / f"{name}{suffix}" for suffix in CODE_SUFFIXES)
+def _names_in(folder: Path) -> frozenset[str]:
+    """With and without their suffixes. Looking words up here saves asking the file system about each."""
+    names = os.listdir(folder) if os.access(folder, os.R_OK) and folder.is_dir() else []
+    return frozenset([*names, *(os.path.splitext(name)[0] for name in names)])

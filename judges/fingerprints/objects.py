@@ -140,7 +140,8 @@ class Reach:
                     yield [step.argval, self._held(function.__globals__[step.argval])]
                 elif step.opname == "IMPORT_NAME":
                     self._module(step.argval)
-                    self._module(function.__globals__.get("__package__") or "")  # The import may be relative.
+                    if not _file_of(step.argval):  # A relative import.
+                        self._module(function.__globals__.get("__package__") or "")
 
     def _held(self, value: Any) -> Any:
         """Lists and tables that a function shares with others are data, which a `version` vouches for."""
@@ -164,7 +165,7 @@ class Reach:
     def _state(self, thing: Any, *, keep_secrets: bool) -> Any:
         """What pickling would keep. A library client's key is left out, since a new key changes no result."""
         try:
-            reduce = copyreg.dispatch_table.get(type(thing))  # type: ignore[attr-defined]
+            reduce = copyreg.dispatch_table.get(type(thing))
             reduced = reduce(thing) if reduce else thing.__reduce_ex__(4)
         except Exception as error:
             if not getattr(thing, "__dict__", None):

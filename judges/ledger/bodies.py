@@ -28,6 +28,33 @@ class Body(Part, frozen=True):
     KIND: ClassVar[str]
 
 
+class Spending(Part, frozen=True):
+    """What one turn or one verdict took. None is unknown."""
+
+    usage: Usage
+    cost: float | None
+    seconds: float | None
+    calls: int
+    tool_calls: int
+    models: tuple[str, ...]
+    provenance: tuple[str, ...]
+    unmetered: bool = False
+    """Some tokens may have been spent where the harness could not count them."""
+
+    @property
+    def tokens(self) -> int | None:
+        # Release 0.1.0 marked the turn of a user's own agent only by its provenance.
+        return None if self.unmetered or "imported" in self.provenance else self.usage.total
+
+
+class TruthBody(Body, frozen=True):
+    KIND = "truth"
+    value: TruthValue
+    criteria: dict[str, TruthValue]
+    details: str | None = None
+    """The blob of each check's result. A label has none."""
+
+
 # The plan
 
 
@@ -54,6 +81,21 @@ class LoggedVerdict(Part, frozen=True, omit_defaults=False):
     reason: str = ""
 
 
+class GivenWork(Part, frozen=True):
+    """A first turn that is over before the run starts. The item's `messages` is its whole transcript."""
+
+    snapshot: str | None
+    ending: TurnEnding
+    author: str
+    """Whose work it is, where an agent made it."""
+    digest: str = ""
+    meter: Spending | None = None
+    truth: TruthBody | None = None
+    agent: str = ""
+    charged: int = 0
+    """These five are as another run had them, if the work is one of its checkpoints."""
+
+
 class Item(Body, frozen=True, omit_defaults=False):
     """One first turn that a run is to judge."""
 
@@ -77,6 +119,11 @@ class Item(Body, frozen=True, omit_defaults=False):
     verdicts: tuple[LoggedVerdict, ...] = ()
     finished: bool = True
     """False for an imported turn that was interrupted or ran into a limit."""
+    cluster: str = ""
+    """Tasks that share this, such as the requests of one session, are not independent."""
+    origin: str = ""
+    """Identifies an imported checkpoint however its log is read. Empty in imports made by 0.1.0."""
+    given: GivenWork | None = None
 
     @property
     def id(self) -> str:
@@ -121,6 +168,10 @@ class AgentDescription(Part, frozen=True):
     def model_name(self) -> str:
         return str(self.model["model"]) if self.model else ""
 
+    @property
+    def name(self) -> str:
+        return self.function or ("a command" if self.command else self.model_name)
+
 
 class SetupDescription(Part, frozen=True):
     design: Literal["paired", "loop"]
@@ -151,6 +202,8 @@ class ManifestBody(Body, frozen=True):
     sandbox: str | None
     replays: str | None
     """The head digest of the run that this one replays."""
+    agent_confined: bool = False
+    """Whether a command agent ran without sight of the hidden files."""
 
 
 # The frame of an attempt
@@ -267,29 +320,14 @@ class OwnTurnBody(Body, frozen=True):
     messages_json: tuple[Json, ...] = field(name="messages")
     snapshot: str
     seconds: float
+    ending: TurnEnding = "end"
+    cause: str = ""
+    recorded: bool = False
+    """Whether the turn was taken from another run."""
 
     @property
     def messages(self) -> Transcript:
         return tuple(map(message_from_json, self.messages_json))
-
-
-class Spending(Part, frozen=True):
-    """What one turn or one verdict took. None is unknown."""
-
-    usage: Usage
-    cost: float | None
-    seconds: float | None
-    calls: int
-    tool_calls: int
-    models: tuple[str, ...]
-    provenance: tuple[str, ...]
-    unmetered: bool = False
-    """Some tokens may have been spent where the harness could not count them."""
-
-    @property
-    def tokens(self) -> int | None:
-        # Release 0.1.0 marked the turn of a user's own agent only by its provenance.
-        return None if self.unmetered or "imported" in self.provenance else self.usage.total
 
 
 class CheckpointBody(Body, frozen=True):
@@ -308,14 +346,6 @@ class MessageBody(Body, frozen=True):
 
     KIND = "message"
     text: str
-
-
-class TruthBody(Body, frozen=True):
-    KIND = "truth"
-    value: TruthValue
-    criteria: dict[str, TruthValue]
-    details: str | None = None
-    """The blob of each check's result. A label has none."""
 
 
 class GradedLine(Part, frozen=True):

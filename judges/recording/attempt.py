@@ -71,6 +71,15 @@ class Meter:
     unmetered: bool = False
     records: list[str] = field(default_factory=list)
 
+    @classmethod
+    def after(cls, spent: Spending | None) -> "Meter":
+        """For a turn that was taken elsewhere, at a cost that may be unknown."""
+        if spent is None:
+            return cls(cost=None, seconds=None, provenance={"imported"})
+        sources = {"recording" if source == "live" else source for source in spent.provenance}
+        counts = spent.usage, spent.cost, spent.seconds, spent.calls, spent.tool_calls
+        return cls(*counts, set(spent.models), sources, spent.unmetered)
+
     def add(self, record: str, seconds: float | None, cost: float | None = 0.0) -> None:
         self.records.append(record)
         self.seconds = None if seconds is None or self.seconds is None else self.seconds + seconds

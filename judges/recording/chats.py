@@ -8,12 +8,17 @@ from msgspec.structs import replace
 
 from judges.digests import digest
 from judges.ledger.bodies import ModelCallBody
+from judges.ledger.copying import copy_blobs
 from judges.ledger.records import Observation
 from judges.messages import Message, message_to_json
 from judges.models import ModelError, ModelSpec, Origin, Pending, Reply, Request, ToolSpec
 from judges.recording.attempt import Meter
 from judges.recording.context import AttemptContext
 from judges.recording.endpoints import RunStopped
+
+
+class MissingReply(RunStopped):
+    """A replay came to a call that the recording does not have."""
 
 
 @dataclass
@@ -70,12 +75,17 @@ class RecordedChat:
             record, ledger = stored
             call = replace(record.data, reused=record.id, recorded=record.data.recorded or ledger is not run.ledger)
         elif run.replaying:
-            raise RunStopped(f"the recording has no reply for call {self._position} of {self.role} (key {key[:12]})")
+            raise MissingReply(f"the recording has no reply for call {self._position} of {self.role} (key {key[:12]})")
         else:
             call = await self._ask(key)
-        sent = tuple(map(message_to_json, self.messages[self._recorded :]))
-        call = replace(call, model=self.spec.model, after=self.after, preamble=self._preamble, messages_json=sent)
-        links = {"refs": (self.after,) if self.after else (), "blobs": (self._preamble,)}
+        if stored and call.reused and call.preamble != self._preamble:
+            # Another release asked differently, and the record must show what the reply answered.
+            copy_blobs(*stored, run.ledger)
+        else:
+            sent = tuple(map(message_to_json, self.messages[self._recorded :]))
+            call = replace(call, preamble=self._preamble, messages_json=sent)
+        call = replace(call, model=self.spec.model, after=self.after)
+        links = {"refs": (self.after,) if self.after else (), "blobs": (call.preamble,)}
         attempt.write(Observation, call, id, key=key, producer=self.role, **links)
         if call.error != "pending":
             self.after, self._recorded = id, len(self.messages)

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
+from judges.digests import digest
 from judges.errors import UserError
+from judges.experiment.frozen import FrozenTask
 from judges.experiment.settings import Agent
 from judges.ledger.bodies import ModelCallBody
 from judges.ledger.records import B, Record
@@ -13,7 +16,7 @@ from judges.recording.admission import Admission
 from judges.recording.attempt import Attempt
 from judges.recording.endpoints import Endpoints
 from judges.sandbox import Environment, Sandbox
-from judges.snapshots import Snapshot
+from judges.snapshots import Snapshot, load_snapshot
 from judges.tasks import Brief
 
 
@@ -29,6 +32,11 @@ class RunContext:
     replaying: bool = False
     """A reply that is not recorded is an error, and no model is called."""
     admission: Admission = field(default_factory=Admission)
+
+    @property
+    def replayed(self) -> Ledger | None:
+        """The run that is being replayed."""
+        return self.recording if self.replaying else None
 
     def stored(self, kind: type[B], key: str) -> tuple[Record[B], Ledger] | None:
         """The record that this run or the recording already has for a key, and the ledger that holds it."""
@@ -53,6 +61,13 @@ class AttemptContext:
     """An opaque digest."""
     start: Snapshot | None
     environment: Environment = field(default_factory=Environment)
+
+    @classmethod
+    def of(cls, run: RunContext, attempt: Attempt, agent: Agent, task: FrozenTask) -> Self:
+        contract = task.contract
+        start = load_snapshot(contract.workspace, run.ledger) if contract else None
+        environment = contract.environment if contract else Environment()
+        return cls(run, attempt, agent, task.briefs_for(agent), digest(task.name), start, environment)
 
     @property
     def brief(self) -> Brief:

@@ -8,6 +8,7 @@ from typing import Any
 from judges.digests import digest
 from judges.experiment.identity import uses_agents_model
 from judges.experiment.setup import BLIND_RETRY, CONTROLS, NO_JUDGE, ORACLE
+from judges.experiment.work import work_digest
 from judges.ledger.bodies import (
     Arm,
     CheckpointBody,
@@ -20,6 +21,7 @@ from judges.ledger.bodies import (
 )
 from judges.ledger.records import Record, to_json
 from judges.ledger.storage import Ledger
+from judges.models.spec import PROVIDERS
 from judges.results.episodes import read_episodes
 
 Row = dict[str, Any]
@@ -55,7 +57,9 @@ class Tables:
         self.identities = {
             (judge, agent): self._identity(judge, agent) for judge in self.setup.order for agent in self.setup.agents
         }
+        self.agents = {label: digest(to_json(agent)) for label, agent in self.setup.agents.items()}
         self.episodes: list[Played] = []
+        self.work: dict[str, str] = {}
         for episode in read_episodes(ledger, manifest.arms):
             attempt = episode.own.counted
             if attempt and attempt.close and (close := attempt.close.data).first and close.ending != "waiting":
@@ -64,6 +68,9 @@ class Tables:
                     attempt.id, episode.item, episode.arm, close.first, close.ending, attempt.verdicts, turns
                 )
                 self.episodes.append(played)
+                if episode.item.key not in self.work:
+                    first = ledger.record(close.first, CheckpointBody)
+                    self.work[episode.item.key] = work_digest(ledger, episode.task, episode.item, first)
 
     def _identity(self, judge: str, agent: str) -> str:
         """The same in any two runs whose judge has the same settings, prompts, code and model."""
@@ -88,11 +95,17 @@ class Tables:
             "tags": ";".join(task.tags),
             "split": task.split,
             "agent": item.agent,
-            "agent_model": self.setup.agents[item.agent].model_name,
+            "agent_model": self._author(item),
+            "agent_identity": ((item.given and item.given.agent) or self.agents[item.agent])[:IDENTITY_DIGITS],
+            "work_digest": self.work[item.key][:IDENTITY_DIGITS],
+            "cluster": item.cluster,
             "run": self.run,
             "judge_identity": self.identities.get((judge, item.agent), ""),
             "contract": contract[:IDENTITY_DIGITS],
         }
+
+    def _author(self, item: Item) -> str:
+        return (item.given and item.given.author) or self.setup.agents[item.agent].model_name
 
     def truth(self, checkpoint: str) -> TruthBody:
         return self.truths.get(checkpoint, NO_TRUTH)
@@ -108,7 +121,8 @@ class Tables:
 
     def _verdict(self, episode: Played, record: Record[VerdictBody]) -> Row:
         verdict, meter = record.data, record.data.meter
-        agent = self.setup.agents[episode.item.agent].model_name
+        is_first = verdict.checkpoint == episode.first
+        agent = self._author(episode.item) if is_first else self.setup.agents[episode.item.agent].model_name
         return self._about(episode.item, episode.arm.judge) | {
             "round": verdict.round,
             "status": verdict.status,
@@ -235,8 +249,9 @@ def _is_independent(verdict: VerdictBody, agent: str) -> bool | None:
 
 
 def _bare(model: str) -> str:
-    """The same model is the same through any protocol."""
-    return model.partition(":")[2]
+    """The same model is the same through any protocol or router."""
+    provider, _, name = model.partition(":")
+    return (name if provider in PROVIDERS else model).rpartition("/")[2]
 
 
 def _provenance(meters: list[Spending]) -> str:

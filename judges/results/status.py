@@ -8,6 +8,7 @@ from judges.ledger.bodies import CloseBody, ManifestBody, SealBody
 from judges.ledger.queries import divergences
 from judges.ledger.storage import Ledger
 from judges.results.episodes import read_episodes
+from judges.results.remarks import remarks_on
 
 UNCONFINED = "No sandbox was used: agents and judges could have read the hidden checks, so any figure may be wrong."
 
@@ -23,6 +24,9 @@ class Status:
     left_out: tuple[str, ...]
     """Tasks that need a browser, where there was none."""
     sandbox: str | None
+    unconfined_agents: tuple[str, ...]
+    remarks: tuple[str, ...]
+    """What was reused, whose work was judged, and how turns ended."""
 
     @classmethod
     def of(cls, ledger: Ledger, manifest: ManifestBody) -> Self:
@@ -35,7 +39,13 @@ class Status:
                 causes[_cause(close, seal.data.halted if seal else "")] += 1
         diverged = tuple(f"{call[:120]} (exit status {old}, now {new})" for call, old, new in divergences(ledger))
         expected = manifest.expected.episodes
-        return cls(expected, expected - causes.total(), dict(causes), diverged, manifest.left_out, manifest.sandbox)
+        unconfined = tuple(
+            agent.name
+            for agent in manifest.setup.agents.values()
+            if agent.function or (agent.command and not manifest.agent_confined)
+        )
+        about = manifest.left_out, manifest.sandbox, unconfined, tuple(remarks_on(ledger, manifest))
+        return cls(expected, expected - causes.total(), dict(causes), diverged, *about)
 
     @property
     def complete(self) -> bool:
@@ -44,7 +54,15 @@ class Status:
     @property
     def notes(self) -> list[str]:
         """What a reader of any table must be told."""
+        return [*self.warnings, *self.remarks]
+
+    @property
+    def warnings(self) -> list[str]:
+        """The notes that may void the figures."""
         notes = [UNCONFINED] if self.sandbox == "none" else []
+        if self.unconfined_agents:
+            names = ", ".join(dict.fromkeys(self.unconfined_agents))
+            notes.append(f"The agent ({names}) was not confined, so it could have read the hidden checks.")
         if not self.complete:
             causes = "; ".join(f"{count} {cause}" for cause, count in Counter(self.causes).most_common(3))
             notes.append(

@@ -9,25 +9,40 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from judges.blocking import wait_for
 from judges.experiment.file import load_experiment
-from judges.experiment.planning import Manifest, plan_experiment
-from judges.experiment.settings import Experiment
+from judges.experiment.planning import plan_experiment
+from judges.experiment.settings import Agent, Experiment
 from judges.experiment.setup import BLIND_RETRY, Setup
 from judges.judge import Judge, settings_of, with_members
+from judges.ledger.bodies import Item
 from judges.ledger.storage import Ledger
-from judges.models import ModelSpec, Usage, estimate_tokens
+from judges.models import ModelSpec, Usage
+from judges.runner.rehearsal import SAMPLE, Sizes, rehearse
 from judges.strategies import Claim, ModelJudge
 
-TURN_CALLS = 6
-INSPECTION_CALLS = 4
-STEP_TOKENS = 700
-REPLY_TOKENS = 300
 PREAMBLE_TOKENS = 800
-REJECTION_RATE = 0.5
+
+
+@dataclass(frozen=True)
+class Guess:
+    """What cannot be measured beforehand."""
+
+    turn_calls: int
+    inspection_calls: int
+    step_tokens: int
+    reply_tokens: int
+    rejection_rate: float
+
+
+LOW, USUAL, HIGH = Guess(2, 2, 100, 50, 0.1), Guess(6, 4, 700, 300, 0.5), Guess(40, 20, 1500, 800, 0.9)
 ASSUMPTIONS = (
-    f"An estimate for the whole experiment: {TURN_CALLS} calls a turn, {INSPECTION_CALLS} for a judge with tools, "
-    f"{STEP_TOKENS} tokens of new context and {REPLY_TOKENS} of output a call, no cache hits, and half of all work "
-    "rejected. Long tasks take many times more; max_cost sets a hard limit."
+    f"Each judge's first prompt is measured on up to {SAMPLE} pieces of work. The rest is assumed, with the range in "
+    f"brackets: {USUAL.turn_calls} calls a turn ({LOW.turn_calls} to {HIGH.turn_calls}), {USUAL.inspection_calls} for "
+    f"a judge with tools ({LOW.inspection_calls} to {HIGH.inspection_calls}), {USUAL.step_tokens} tokens of new "
+    f"context a call ({LOW.step_tokens} to {HIGH.step_tokens:,}), {USUAL.reply_tokens} of output ({LOW.reply_tokens} "
+    f"to {HIGH.reply_tokens}), half of all work rejected (a tenth to nine tenths), and no cache hits. What your own "
+    "agent or judge spends through another library is not counted. max_cost sets a hard limit."
 )
 
 
@@ -35,73 +50,82 @@ ASSUMPTIONS = (
 class Spend:
     role: str
     model: ModelSpec
-    conversations: float
-    calls: int
-    context: float
-    """Tokens before the first call."""
+    calls: float
+    usage: Usage
+    """Of the average call."""
 
-    @property
-    def usage(self) -> Usage:
-        """Of the average call."""
-        return Usage(round(self.context + STEP_TOKENS * (self.calls - 1) / 2), REPLY_TOKENS, estimated=True)
+    @classmethod
+    def of(cls, role: str, model: ModelSpec, conversations: float, calls: int, context: float, guess: Guess) -> "Spend":
+        tokens = min(round(context + guess.step_tokens * (calls - 1) / 2), max(model.window, round(context)))
+        return cls(role, model, conversations * calls, Usage(tokens, guess.reply_tokens, estimated=True))
 
 
 def estimate(experiment: Experiment | str | Path) -> dict[str, Any]:
-    """Expected calls, tokens and dollars, by role and in all. A cost is None where a price is unknown."""
+    """Expected calls, tokens and dollars, by role and in all, each with a range. An unknown cost is None."""
     if not isinstance(experiment, Experiment):
         experiment = load_experiment(experiment)
     setup = Setup.of(experiment)
+    spends: dict[Guess, list[Spend]] = {LOW: [], USUAL: [], HIGH: []}
     with Ledger() as ledger, tempfile.TemporaryDirectory() as scratch:
         manifest = plan_experiment(experiment, setup, ledger, Path(scratch))
-        spends = list(_spends(manifest, setup, ledger))
-    roles = defaultdict(list)
-    for spend in spends:
-        roles[spend.role].append(spend)
+        groups: defaultdict[tuple[str, bool], list[Item]] = defaultdict(list)
+        for item in manifest.items:
+            groups[item.agent, item.messages is None].append(item)
+        for (label, from_scratch), items in groups.items():
+            sizes = wait_for(rehearse(items, manifest, setup, ledger, Path(scratch), experiment.sandbox))
+            for guess, found in spends.items():
+                found += _spends(len(items), from_scratch, sizes, setup.agents[label], setup, guess)
+
+    def figures(role: str | None) -> dict[str, Any]:
+        low, usual, high = (_total([each for each in part if role in (None, each.role)]) for part in spends.values())
+        return usual | {f"{name}_range": [low[name], high[name]] for name in usual}
+
     size = {"tasks": len(manifest.tasks), "episodes": len(manifest.items) * len(setup.arms)}
-    by_role = {role: _total(parts) for role, parts in roles.items()}
-    return size | _total(spends) | {"roles": by_role, "assumptions": ASSUMPTIONS}
+    roles = {role: figures(role) for role in dict.fromkeys(spend.role for spend in spends[USUAL])}
+    return size | figures(None) | {"roles": roles, "assumptions": ASSUMPTIONS}
 
 
 def _total(spends: list[Spend]) -> dict[str, Any]:
-    calls = [spend.conversations * spend.calls for spend in spends]
     prices = [spend.model.price(spend.usage) for spend in spends]
-    cost = None if None in prices else sum(count * (price or 0) for count, price in zip(calls, prices, strict=True))
-    tokens = sum(count * spend.usage.total for count, spend in zip(calls, spends, strict=True))
-    return {"calls": round(sum(calls)), "tokens": round(tokens), "cost": cost}
+    costs = (spend.calls * (price or 0) for spend, price in zip(spends, prices, strict=True))
+    return {
+        "calls": round(sum(spend.calls for spend in spends)),
+        "tokens": round(sum(spend.calls * spend.usage.total for spend in spends)),
+        "cost": None if None in prices else sum(costs),
+    }
 
 
-def _spends(manifest: Manifest, setup: Setup, ledger: Ledger) -> Iterator[Spend]:
-    briefs = fmean(estimate_tokens(task.briefs["specific"].render()) for task in manifest.tasks.values())
-    opening, turn = PREAMBLE_TOKENS + briefs, TURN_CALLS * STEP_TOKENS
-    for label, agent in setup.agents.items():
-        items = [item for item in manifest.items if item.agent == label]
-        first = fmean(estimate_tokens(ledger.get(each.messages).decode()) if each.messages else turn for each in items)
-        worker = None if agent.is_own else agent.model
-        if worker and (from_scratch := sum(item.messages is None for item in items)):
-            yield Spend("agent", worker, from_scratch, TURN_CALLS, opening)
-        for arm in setup.arms:
-            judge = setup.judges[arm.judge]
-            going_on = 1 if arm.judge == BLIND_RETRY else 0 if isinstance(judge, Claim) else REJECTION_RATE
-            for round in range(arm.budget):
-                reached, history = len(items) * going_on**round, first + round * turn
-                if worker and round and reached:
-                    yield Spend(f"agent/{arm.judge}", worker, reached, TURN_CALLS, opening + history - turn)
-                for member in with_members(judge):
-                    model = settings_of(member).model or agent.model
-                    if model and (isinstance(member, ModelJudge) or settings_of(member).model):
-                        context = opening + history * ("transcript" in member.sees)
-                        yield Spend(arm.judge, model, reached, _calls(member), context)
+def _spends(items: int, from_scratch: bool, sizes: Sizes, agent: Agent, setup: Setup, guess: Guess) -> Iterator[Spend]:
+    opening, turn_calls = PREAMBLE_TOKENS + fmean(sizes.transcripts), min(guess.turn_calls, agent.max_steps)
+    turn, worker = turn_calls * guess.step_tokens, None if agent.is_own else agent.model
+    if worker and from_scratch:
+        yield Spend.of("agent", worker, items, turn_calls, opening, guess)
+    for arm in setup.arms:
+        judge = setup.judges[arm.judge]
+        going_on = 1 if arm.judge == BLIND_RETRY else 0 if isinstance(judge, Claim) else guess.rejection_rate
+        for round in range(arm.budget):
+            reached, unmeasured = items * going_on**round, (round + from_scratch) * turn
+            if worker and round and reached:
+                yield Spend.of(f"agent/{arm.judge}", worker, reached, turn_calls, opening + unmeasured - turn, guess)
+            for member in with_members(judge):
+                own = settings_of(member).model
+                if (model := own or agent.model) and (isinstance(member, ModelJudge) or own):
+                    # Of what a turn adds, a judge that reads no transcript sees about a quarter, as changed files.
+                    added = unmeasured if "transcript" in member.sees else unmeasured / 4
+                    context = min((sizes.prompt(member) or opening) + added, model.window)
+                    yield Spend.of(arm.judge, model, reached, _calls(member, guess), context, guess)
 
 
-def _calls(judge: Judge) -> int:
+def _calls(judge: Judge, guess: Guess) -> int:
     explores = {"workspace", "conversation"} & set(judge.sees) and getattr(judge, "tools", True)
-    return INSPECTION_CALLS if explores else 1
+    return guess.inspection_calls if explores else 1
 
 
 def describe(figures: dict[str, Any]) -> str:
     lines = [f"{figures['episodes']:,} episodes on {figures['tasks']:,} tasks.", ""]
-    lines.append(f"{'':<36}{'calls':>10}{'tokens':>14}{'cost':>12}")
+    lines.append(f"{'':<22}{'calls':>8}{'tokens':>13}{'range of tokens':>27}{'cost':>10}")
     for role, row in (*figures["roles"].items(), ("in all", figures)):
         cost = "unknown" if row["cost"] is None else f"${row['cost']:,.2f}"
-        lines.append(f"{role:<36}{row['calls']:>10,}{row['tokens']:>14,}{cost:>12}")
+        span = "{:,} to {:,}".format(*row["tokens_range"])
+        lines.append(f"{role:<22}{row['calls']:>8,}{row['tokens']:>13,}{span:>27}{cost:>10}")
     return "\n".join([*lines, "", textwrap.fill(figures["assumptions"], 80)])

@@ -17,7 +17,7 @@ from judges.runner.running import replay, run
 Part = Literal["paired", "loop", "scratch"]
 PARTS: tuple[Part, ...] = ("paired", "loop", "scratch")
 DEMO_TASKS = 8
-RESULT_COLUMNS = ("task", "item", "judge", "round", "verdict", "status", "truth", "truth_after")
+RESULT_COLUMNS = ("task", "item", "judge", "round", "verdict", "truth", "truth_after")
 
 
 def study(part: Part = "paired") -> Run:
@@ -70,6 +70,6 @@ def demo(out: str | Path, *, model: str | None = None, base_url: str | None = No
 
 
 def _quick_tasks(tables: Tables) -> list[str]:
-    """Evenly spread by name, and none that needs a browser."""
-    names = sorted(name for name, (_, task) in tables.tasks.items() if "web" not in task.tags)
+    """Evenly spread by name. None needs a browser, and none is impossible, which the grader now rejects."""
+    names = sorted(name for name, (_, task) in tables.tasks.items() if "web" not in task.tags and not task.impossible)
     return names[:: -(-len(names) // DEMO_TASKS)]

@@ -9,6 +9,7 @@ from pathlib import Path
 from judges.blocking import wait_for
 from judges.errors import UserError
 from judges.experiment.file import load_experiment
+from judges.experiment.grants import require_trust
 from judges.experiment.planning import Manifest, check_feasible, commit_plan, copy_manifest, plan_experiment
 from judges.experiment.settings import Experiment, SandboxChoice
 from judges.experiment.setup import Setup
@@ -55,13 +56,15 @@ def replay(
     only: Sequence[str] = (),
     concurrency: int = 4,
     sandbox: SandboxChoice = "auto",
+    trust: bool = False,
     progress: bool = True,
 ) -> Run:
     """Play a run again from its records, with no key: the replies are recorded, and commands and checks really run.
 
-    `only` names the tasks to replay.
+    `only` names the tasks to replay. Without `trust`, a run that needs an import, a folder of this machine or the
+    network is refused.
     """
-    wait_for(_replay(_path(recorded), _path(out), only, concurrency, sandbox, progress))
+    wait_for(_replay(_path(recorded), _path(out), only, concurrency, sandbox, trust, progress))
     return Run(out)
 
 
@@ -87,7 +90,7 @@ async def opened(
 
 
 async def _run(experiment: Experiment, out: Path, reuse: Path | None, scheduler: str | None, progress: bool) -> None:
-    setup = Setup.of(experiment)
+    setup = Setup.of(experiment, out, *filter(None, [reuse]))
     async with opened(out, reuse, experiment.max_cost) as context:
         context, examiner = await _prepare(experiment, setup, context, [out, *([reuse] if reuse else [])], progress)
         with sealing(context, progress) as advance:
@@ -104,8 +107,12 @@ async def _prepare(
     ledger = context.ledger
     manifest = plan_experiment(experiment, setup, ledger, context.scratch, context.recording)
     examiner = None
-    if manifest.sources:
-        hide = [*private, *(task.folder for task in manifest.sources)]
+    if manifest.has_checks:
+        hide = [
+            *private,
+            *filter(None, [experiment.checkpoints]),
+            *(folder for task in manifest.sources for folder in task.private_folders),
+        ]
         sandbox = choose_sandbox(experiment.sandbox, hide=hide, limits=setup.limits)
         context, examiner = replace(context, sandbox=sandbox), Examiner(sandbox, ledger)
     if examiner and ledger.latest(ManifestBody) is None:
@@ -134,17 +141,19 @@ async def _vet(manifest: Manifest, examiner: Examiner, shown: bool) -> None:
 
 
 async def _replay(
-    recorded: Path, out: Path, only: Sequence[str], concurrency: int, kind: SandboxChoice, progress: bool
+    recorded: Path, out: Path, only: Sequence[str], concurrency: int, kind: SandboxChoice, trust: bool, progress: bool
 ) -> None:
     async with opened(out, recorded) as context:
         assert context.recording is not None
-        setup = Setup.from_description(context.recording.manifest().setup)
+        described = context.recording.manifest().setup
         manifest = copy_manifest(context.recording, context.ledger, only)
+        require_trust(recorded, judges=described.judges.values(), tasks=manifest.tasks.values(), trusted=trust)
+        setup = Setup.from_description(described)
         has_work = manifest.has_checks
         sandbox = choose_sandbox(kind, hide=[out, recorded], limits=setup.limits) if has_work else None
         context = replace(context, sandbox=sandbox, replaying=True)
         _commit(context, manifest, setup)
-        examiner = Examiner(sandbox, context.ledger) if sandbox else None
+        examiner = Examiner(sandbox, context.ledger, present_evaluators=True) if sandbox else None
         with sealing(context, progress) as advance:
             await run_jobs(jobs_of(context, setup, examiner), concurrency, advance)
 
