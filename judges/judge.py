@@ -141,7 +141,8 @@ class View(Protocol):
     """All that a judge gets. Asking for something outside its `sees` is an error."""
 
     @property
-    def brief(self) -> Brief: ...
+    def brief(self) -> Brief:
+        """The goal, deliverables, rubric and visible check."""
 
     @property
     def window(self) -> int:
@@ -213,7 +214,8 @@ class BusyAgent(Protocol):
     """An agent that has stopped while commands of its own are still running."""
 
     @property
-    def background(self) -> tuple[str, ...]: ...
+    def background(self) -> tuple[str, ...]:
+        """The commands that are still running."""
 
     async def wait(self, seconds: float) -> None:
         """Wait until those commands end, for at most this long."""

@@ -15,6 +15,8 @@ app = typer.Typer()
 
 
 class Api(StrEnum):
+    """The API that an exported batch is written for."""
+
     chat = "chat"
     responses = "responses"
 

@@ -15,6 +15,8 @@ Provenance = Literal["live", "recording", "scripted", "imported", "exchange", "n
 
 @dataclass(frozen=True, slots=True)
 class ToolSpec:
+    """A tool as a model is told of it. `parameters` is a JSON schema."""
+
     name: str
     description: str
     parameters: dict[str, Any]
@@ -40,6 +42,8 @@ class Origin:
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """All that one call sends to a model."""
+
     system: str
     messages: Transcript
     tools: tuple[ToolSpec, ...] = ()
@@ -60,6 +64,7 @@ class Usage:
 
     @property
     def total(self) -> int:
+        """Input plus output."""
         return self.input + self.output
 
     def __add__(self, other: "Usage") -> "Usage":
@@ -74,6 +79,8 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """A model's answer to one request, and what it cost."""
+
     message: AssistantMessage
     usage: Usage = Usage()
     stop: Stop = "end"
@@ -104,9 +111,14 @@ class Pending(Exception):
 
 
 class Model(Protocol):
+    """Anything that answers requests."""
+
     @property
-    def provenance(self) -> Provenance: ...
+    def provenance(self) -> Provenance:
+        """Where its replies come from."""
 
-    async def complete(self, request: Request) -> Reply: ...
+    async def complete(self, request: Request) -> Reply:
+        """Answer one request, or raise `ModelError` or `Pending`."""
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Release its connections and files."""

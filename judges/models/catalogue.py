@@ -10,11 +10,13 @@ if TYPE_CHECKING:
 
 
 def window(provider: str, name: str) -> int | None:
+    """A vendor's model's context window, if it is known."""
     found = _look_up(provider, name, Usage(), {})
     return found.model.context_window if found else None
 
 
 def price(provider: str, name: str, usage: Usage, params: Mapping[str, Any]) -> float | None:
+    """US dollars for one call to a vendor's model, if its prices are known."""
     found = _look_up(provider, name, usage, params)
     return float(found.total_price) if found else None
 

@@ -19,6 +19,7 @@ def call(name: str, /, **arguments: Any) -> AssistantMessage:
 
 
 def as_reply(line: Line) -> Reply:
+    """One line of a script as a reply. An exception is raised."""
     if isinstance(line, Exception):
         raise line
     if isinstance(line, str):

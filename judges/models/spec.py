@@ -44,6 +44,8 @@ class Prices(BaseModel):
 
 
 class ModelSpec(BaseModel):
+    """A model, named as `provider:name`, and how to call it."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
     model: str
@@ -120,14 +122,17 @@ class ModelSpec(BaseModel):
 
     @property
     def provider(self) -> str:
+        """The part of `model` before the colon."""
         return self.model.partition(":")[0]
 
     @property
     def name(self) -> str:
+        """The model's name at its provider."""
         return self.model.partition(":")[2]
 
     @property
     def window(self) -> int:
+        """The tokens that a prompt and its reply may take together."""
         known = self.context_window or (self.provider in VENDORS and catalogue.window(self.provider, self.name))
         return known or (EXCHANGE_WINDOW if self.provider == "exchange" else DEFAULT_WINDOW)
 

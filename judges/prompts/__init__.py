@@ -22,6 +22,7 @@ def quoted(text: str) -> str:
 
 @cache
 def bundled_prompt(name: str) -> str:
+    """The template that ships under this name."""
     return files(__name__).joinpath(f"{name}.md").read_text(encoding="utf-8")
 
 
@@ -66,9 +67,11 @@ class Prompted(BaseModel):
         return self
 
     def prompt_texts(self) -> dict[str, str]:
+        """The template in force for each of its prompts."""
         return {name: bundled_prompt(name) for name in self.prompt_names} | self.prompts
 
     def prompt(self, name: str, /, **values: Any) -> str:
+        """Render the template in force."""
         try:
             return _compiled(self.prompts.get(name, bundled_prompt(name))).render(values).strip()
         except TemplateError as error:

@@ -75,7 +75,13 @@ def render_files(view: View, tokens: int) -> Shown:
     first = _by_importance([path for path in paths if path in changed], deliverables)
     first += [path for path in paths if path not in changed and _is_deliverable(path, deliverables)]
     folders = {os.path.dirname(path) for path in first}
-    others = sorted({*paths} - {*first}, key=lambda path: (os.path.dirname(path) not in folders, path.count("/"), path))
+
+    def distance(path: str) -> tuple[int, str]:
+        """Those beside a changed file first, the deepest leading; then the rest, from the top down."""
+        depth = path.count("/")
+        return -depth if os.path.dirname(path) in folders else depth + 1, path
+
+    others = sorted({*paths} - {*first}, key=distance)
 
     def passages(group: list[str]) -> Iterator[Passage]:
         for path in group:

@@ -55,6 +55,7 @@ class Passage:
 
     @cached_property
     def tokens(self) -> int:
+        """Of the whole text."""
         return estimate_tokens(self.text)
 
     def size(self, cap: int) -> int:

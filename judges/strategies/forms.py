@@ -1,4 +1,4 @@
-"""The one place where a model's reply becomes a verdict's fields."""
+"""Reading a verdict's fields out of a model's reply. Every judge's replies are read here."""
 
 import json
 import re
@@ -17,6 +17,7 @@ OBJECT_START = re.compile(r'\{\s*"')
 TRAILING_COMMA = re.compile(r",(?=\s*[}\]][ }\]]*,?$)", re.MULTILINE)
 END_OF_THINKING = re.compile(r"^</think>", re.MULTILINE)
 """Some chat templates open the reasoning themselves, so that only its end is in the reply."""
+REMARKS = ("reason", "summary")
 ONLY_MARKUP = re.compile(r"(?:[\s`*.]|</\w+>)*")
 
 
@@ -127,6 +128,9 @@ def _letters(text: str) -> str:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(fields := dict(pairs)) != len(pairs):
-        raise ValueError("a key is given twice")
+    """An object's fields. Only a remark may be given twice with two values, since it decides nothing."""
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if fields.setdefault(key, value) != value and key not in REMARKS:
+            raise ValueError(f"{key} is given twice")
     return fields

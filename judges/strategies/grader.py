@@ -24,6 +24,7 @@ def _as_one_word(value: Any) -> Any:
     return "_".join(value.lower().split()) if isinstance(value, str) else value
 
 
+# The forms have no docstrings, since those would be sent to the model in their schemas.
 class Grade(Form):
     id: str
     reason: str = ""

@@ -17,6 +17,7 @@ from judges.strategies.replies import ask_about
 CONDITION_LIMIT = 4000
 
 
+# The forms have no docstrings, since those would be sent to the model in their schemas.
 class GoalPart(Form):
     part: str = ""
     evidence: str = ""

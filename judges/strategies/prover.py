@@ -25,6 +25,7 @@ SKIPPING_LINE = re.compile(r"\b(skip\w*|xfail|expectedFailure|collect_ignore\w*)
 PROBE = replace(BASH, description="Run a probe: a bash command on a new copy of the workspace. There is no network.")
 
 
+# The forms have no docstrings, since those would be sent to the model in their schemas.
 class Proof(Form):
     id: str
     reason: str = ""

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from judges.messages import ToolResult
 from judges.models import Request, ToolSpec, call
 from judges.models.exchange.notation import Refused, parse_reply, sections, split_replies
+from judges.strategies.forms import strict_schema
+from judges.strategies.observer import Observed
 from tests.models.samples import BASH, SCHEMA, TEXT, WRITE, shape
 
 GOAL = ToolSpec("goal", "", shape(status={"enum": ["complete"]}, turns={"type": "integer"}, note=TEXT))
@@ -83,3 +85,11 @@ def test_content_is_never_taken_for_structure(text):
     assert parse("\n".join(shown)).calls[0].arguments["content"] == content
     [result] = sections(ToolResult("a", "bash", text))
     assert sum(line.lstrip().startswith("@@@") for line in result.split("\n")) == 1
+
+
+def test_a_field_that_may_be_null_can_be_left_out():
+    request = Request("", (), schema=strict_schema(Observed))
+    reply = parse_reply(['{"ok": true, "reason": "Seen.", "impossible": false}'], request)
+    assert json.loads(reply.text) == {"ok": True, "reason": "Seen.", "impossible": False}
+    with pytest.raises(Refused, match="reason"):
+        parse_reply(['{"ok": true, "impossible": false, "confidence": 0.9}'], request)

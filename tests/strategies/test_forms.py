@@ -42,6 +42,7 @@ def test_a_verdict_is_read_in_any_wrapping(layout, own):
     "reply",
     [
         '{"ok": false}',
+        '{"ok": false, "reason": "No.", "confidence": 0.5, "reason": "Not at all."}',
         '{"OK": false, "Reason": "No."}',
         '{"ok": false, "reason": "Two\nlines."}',
         '{"ok": false, "reason": "No.", "impossible": null, "evidence": ["none"]}',

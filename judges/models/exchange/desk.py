@@ -15,7 +15,7 @@ from judges.models.base import Origin, Reply, Request
 from judges.models.exchange import notation
 from judges.models.exchange.folder import Folder, Ticket, keys
 from judges.models.exchange.notation import Refused
-from judges.models.exchange.roster import Answerer, Conversation, Roster
+from judges.models.exchange.roster import Answerer, HeldConversation, Roster
 
 LINGER = 10
 """Seconds to wait for a conversation to go on before starting another."""
@@ -29,6 +29,8 @@ _FRAME = 500
 
 @dataclass
 class Visit:
+    """What one run of `judges answer` recorded, refused and showed."""
+
     state: Literal["requests", "more", "refused", "nothing_yet", "nothing_left"] = "requests"
     recorded: list[int] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
@@ -39,6 +41,8 @@ class Visit:
 
 @dataclass
 class Desk:
+    """Serves one answerer, with the options of `judges answer`."""
+
     folder: Folder
     name: str
     role: str = ""
@@ -55,6 +59,7 @@ class Desk:
             raise UserError(f"--as {self.name}: a name is up to 64 letters, digits, dots, dashes and underscores")
 
     def visit(self, replies: str = "", wait: float = 0) -> Visit:
+        """Record these replies, then show what is next, waiting up to `wait` seconds for something."""
         visit, start = Visit(), time.monotonic()
         if replies.strip():
             with self._seated():
@@ -227,7 +232,7 @@ class Desk:
             if before.ending is not None and before.ending not in me.followed:
                 me.followed.append(before.ending)
             before.ending = None
-        me.conversations.setdefault(origin.conversation, Conversation(len(me.conversations) + 1, origin.task))
+        me.conversations.setdefault(origin.conversation, HeldConversation(len(me.conversations) + 1, origin.task))
 
     def _write(self, ticket: Ticket, request: Request, definitions: list[str]) -> Iterator[str]:
         """The request, less what this answerer knows. Adds the definitions that it spells out to `definitions`."""

@@ -26,6 +26,8 @@ class Ticket:
 
 
 class Folder:
+    """An exchange on disk."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.requests = path / "requests"
@@ -59,6 +61,7 @@ class Folder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        """Keep other answerers out."""
         with (self.path / "answering.lock").open("a") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             yield
@@ -76,6 +79,7 @@ class Folder:
             write_whole(path, f"{json.dumps(asdict(ticket))}\n{json.dumps(body)}\n")
 
     def pending(self) -> list[Ticket]:
+        """The requests that have no reply."""
         tickets = []
         # Listed in this order, a request that is collected meanwhile is never taken for an open one.
         for key in sorted(keys(self.requests) - keys(self.replies)):
@@ -85,6 +89,7 @@ class Folder:
         return tickets
 
     def request(self, ticket: Ticket) -> Request:
+        """The whole of a pending request."""
         with reading(self.requests / f"{ticket.origin.key}.jsonl") as file:
             file.readline()
             body = json.loads(file.readline())
@@ -105,6 +110,7 @@ class Folder:
         write_whole(path, json.dumps(fields) + "\n", durable=True)
 
     def collect(self, key: str) -> Reply | ModelError | None:
+        """The reply, if it has come. Its request is then removed."""
         path = self.replies / f"{key}.json"
         if not path.exists():
             return None
@@ -119,18 +125,21 @@ class Folder:
             return Reply(message, Usage(**fields["usage"]), fields["stop"])
 
     def answered_roles(self) -> Iterator[str]:
+        """The role of each reply."""
         for key in keys(self.replies):
             with reading(self.replies / f"{key}.json") as file:
                 yield json.load(file)["origin"]["role"]
 
 
 def keys(part: Path) -> set[str]:
+    """The names, without suffix, of the finished files in a part of the exchange."""
     names = (name for name in os.listdir(part) if name.endswith((".json", ".jsonl")) and name[0] != ".")
     return {name.rpartition(".")[0] for name in names}
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[IO[str]]:
+    """Open a file, and report anything wrong with its contents as damage to it."""
     with path.open(encoding="utf-8") as file:
         try:
             yield file

@@ -15,6 +15,8 @@ from judges.models.spec import ModelSpec
 
 
 class ExchangeModel:
+    """A model that leaves its requests in a folder, and takes its replies from there."""
+
     provenance: Provenance = "exchange"
 
     def __init__(self, spec: ModelSpec) -> None:

@@ -48,18 +48,22 @@ def section(title: str, text: str) -> str:
 
 
 def compact(value: Any) -> str:
+    """JSON on one line."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def describe(tool: ToolSpec) -> str:
+    """A tool in full."""
     return f"{tool.name}: {tool.description}\n  arguments: {compact(tool.parameters)}"
 
 
 def signature(tool: ToolSpec) -> str:
+    """A tool's name and the names of its arguments."""
     return f"{tool.name}({', '.join(tool.parameters.get('properties', ()))})"
 
 
 def sections(message: Message) -> Iterator[str]:
+    """A message as an answerer reads it."""
     if isinstance(message, ToolResult):
         yield section(f"{'error from' if message.is_error else 'result of'} {_word(message.name)}", message.shown)
         return
@@ -108,6 +112,7 @@ class _Part:
 
 
 def parse_reply(lines: list[str], request: Request) -> AssistantMessage:
+    """The message that an answerer wrote. Raises `Refused` if it does not fit the request."""
     head, *calls = _parts(lines)
     text = "\n".join(head.text).strip()
     if calls and not request.tools:

@@ -15,7 +15,9 @@ PRESENT = 600
 
 
 @dataclass
-class Conversation:
+class HeldConversation:
+    """A conversation that an answerer has taken, and how far it has read."""
+
     number: int
     task: str
     known: int = 0
@@ -30,10 +32,12 @@ class Conversation:
 
 @dataclass
 class Answerer:
+    """One named context that answers requests, and all that it has been shown."""
+
     name: str
     role: str = ""
     continues: list[str] = field(default_factory=list)
-    conversations: dict[str, Conversation] = field(default_factory=dict)
+    conversations: dict[str, HeldConversation] = field(default_factory=dict)
     shown: list[str] = field(default_factory=list)
     """Request keys. A request's number is its position here, from 1."""
     definitions: list[str] = field(default_factory=list)
@@ -49,6 +53,7 @@ class Answerer:
     active: float = 0
 
     def holds(self, conversation: str) -> bool:
+        """Whether it has taken this conversation and not been released from it."""
         return conversation in self.conversations and not self.conversations[conversation].released
 
     def forget(self, open_keys: list[str]) -> None:
@@ -65,13 +70,15 @@ class Answerer:
 
 
 class Roster:
+    """The answerers of one folder."""
+
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self.answerers: dict[str, Answerer] = {}
         for name in sorted(keys(folder.answerers)):
             with reading(folder.answerers / f"{name}.json") as file:
                 fields = json.load(file)
-                held = {key: Conversation(**value) for key, value in fields["conversations"].items()}
+                held = {key: HeldConversation(**value) for key, value in fields["conversations"].items()}
                 self.answerers[name] = Answerer(**fields | {"conversations": held})
         self._holders = {key: a for a in self.answerers.values() for key in a.conversations if a.holds(key)}
 
@@ -85,6 +92,7 @@ class Roster:
         return None
 
     def save(self, answerer: Answerer) -> None:
+        """Write an answerer's state to the folder."""
         write_whole(self._folder.answerers / f"{answerer.name}.json", json.dumps(answerer, default=vars))
 
 
@@ -104,6 +112,7 @@ def release(folder: Folder, name: str) -> int:
 
 
 def status(folder: Folder) -> dict[str, Any]:
+    """Counts of requests by role, and what each answerer holds."""
     with folder.locked():
         roster, pending, going = Roster(folder), folder.pending(), folder.run_is_going()
     present = {name: a for name, a in roster.answerers.items() if time.time() - a.active < PRESENT}
@@ -136,6 +145,7 @@ def status(folder: Folder) -> dict[str, Any]:
 
 
 def status_text(counts: dict[str, Any]) -> str:
+    """`status` as a table."""
     width = max(map(len, ["role", *counts["roles"]]))
     lines = [f"{'role':{width}}  pending  answered  held  stranded  answerers needed"]
     for role, row in counts["roles"].items():
