@@ -235,8 +235,6 @@ class JudgeSettings:
     feedback: FeedbackDetail = "detailed"
     members: Mapping[str, Judge] = field(default_factory=dict)
     """The judges that it consults, by name."""
-    vet_brief: Callable[[Brief], None] | None = None
-    """Raises `UserError` for a task that it cannot take, before anything is spent."""
     settle_background: Callable[[BusyAgent], Awaitable[None]] | None = None
     """In the loop design, what to do before it is asked while the agent's commands are still running."""
     version: int = 1

@@ -5,8 +5,9 @@ from typing import Any, Literal, Protocol
 
 from judges.messages import AssistantMessage, Transcript
 
-Stop = Literal["end", "length", "refusal", "invalid"]
-"""How a reply ended: whole (with or without tool calls), at the output limit, refused, or discarded by the provider."""
+Stop = Literal["end", "length", "refusal", "invalid", "overflow"]
+"""How a reply ended: whole (with or without tool calls), at the output limit, refused, discarded by the provider, or
+void because the server had cut the prompt."""
 
 FailureKind = Literal["transient", "fatal", "overflow", "refused", "rejected"]
 

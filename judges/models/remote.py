@@ -7,6 +7,7 @@ import random
 from dataclasses import replace
 from typing import Any
 
+from judges.messages import AssistantMessage
 from judges.models.base import ModelError, Provenance, Reply, Request
 from judges.models.estimates import was_truncated
 from judges.models.failures import failure, retry_after
@@ -64,8 +65,7 @@ class RemoteModel:
                 reply = settle(request, self._read(response, limit))
                 self._has_answered = True
                 if spec.base_url and was_truncated(request, reply.usage):
-                    cause = f"the server cut the prompt to {reply.usage.input:,} tokens"
-                    raise ModelError("overflow", f"{cause}; raise its window, or give it as context_window")
+                    reply = Reply(AssistantMessage(), reply.usage, "overflow")
                 return replace(reply, cost=spec.price(reply.usage))
             except ModelError as error:
                 failed = error

@@ -16,7 +16,7 @@ from judges.strategies.fitting import Passage, Shown, fit_first, joined, shorten
 from judges.strategies.transcripts import render_transcript, without_claims
 from judges.tools import answered, refused, string_arguments
 
-__all__ = ["render_transcript", "shorten"]
+__all__ = ["shorten"]
 
 EvidenceKind = Literal["transcript", "transcript_without_claim", "diff", "workspace"]
 EvidenceKinds = Annotated[

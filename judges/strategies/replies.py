@@ -56,6 +56,8 @@ async def ask(view: View, system: str, prompt: str, form: type[F]) -> F:
     chat = view.chat(system, schema=strict_schema(form))
     chat.messages.append(UserMessage(prompt))
     reply = await chat.next()
+    if reply.stop == "overflow":
+        raise ModelError("overflow", f"the server cut the prompt to {reply.usage.input:,} tokens; raise its window")
     require_whole(reply.stop, chat)
     return parse(reply.message.text, form, prompt)
 

@@ -151,9 +151,8 @@ def test_a_discarded_reply_is_asked_for_again_and_still_charged(provider):
 
 def test_a_prompt_that_the_server_cut_is_an_overflow(provider):
     with StubServer(lambda request: Reply(AssistantMessage("ok"), Usage(4096, 5))) as server:
-        with pytest.raises(ModelError, match="cut the prompt to 4,096") as raised:
-            ask(server.spec(provider), Request("", (UserMessage("one more word " * 3000),)))
-        assert raised.value.kind == "overflow"
+        reply = ask(server.spec(provider), Request("", (UserMessage("one more word " * 3000),)))
+        assert reply == Reply(AssistantMessage(), Usage(4096, 5), "overflow")
         # Long runs of one character take few tokens.
         assert ask(server.spec(provider), Request("", (UserMessage(("=" * 79 + "\n") * 2000),))).message.text == "ok"
 
