@@ -17,7 +17,7 @@ OBJECT_START = re.compile(r'\{\s*"')
 TRAILING_COMMA = re.compile(r",(?=\s*[}\]][ }\]]*,?$)", re.MULTILINE)
 END_OF_THINKING = re.compile(r"^</think>", re.MULTILINE)
 """Some chat templates open the reasoning themselves, so that only its end is in the reply."""
-REMARKS = ("reason", "summary")
+REMARKS = ("reason", "summary", "confidence")
 ONLY_MARKUP = re.compile(r"(?:[\s`*.]|</\w+>)*")
 
 
@@ -131,6 +131,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """An object's fields. Only a remark may be given twice with two values, since it decides nothing."""
     fields: dict[str, Any] = {}
     for key, value in pairs:
-        if fields.setdefault(key, value) != value and key not in REMARKS:
+        if key not in fields:
+            fields[key] = value
+        elif fields[key] != value and key not in REMARKS:
             raise ValueError(f"{key} is given twice")
     return fields

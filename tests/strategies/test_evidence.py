@@ -81,6 +81,7 @@ EDITS = [{"bash": "echo STRAY >> m299.py; rm m298.py"}]
 BULK = [{"bash": "seq 20000 > big.txt"}]
 
 
+@pytest.mark.slow
 def test_a_grader_without_tools_gets_the_changed_files_first(tmp_path):
     requests, cut = judged(tmp_path, Grader, lambda _: json.dumps(grading(True)), EDITS + BULK, tools=False)
     prompt = requests[0].messages[0].text
@@ -91,12 +92,14 @@ def test_a_grader_without_tools_gets_the_changed_files_first(tmp_path):
     assert cut == ("parts of files", "whole files")
 
 
+@pytest.mark.slow
 def test_one_large_change_hides_no_other(tmp_path):
     requests, cut = judged(tmp_path, Critic, lambda _: json.dumps(grading(True)), EDITS + BULK)
     assert all(line in requests[0].messages[0].text for line in ("+42", "+STRAY", "+20000", "a/m298.py"))
     assert cut == ("part of the diff",)
 
 
+@pytest.mark.slow
 def test_a_kind_of_evidence_gets_the_room_that_another_leaves(tmp_path):
     steps = [{"bash": "seq 2400"}]
     requests, cut = judged(tmp_path, Observer, lambda _: observed(True), steps, evidence=["transcript", "diff"])
@@ -104,6 +107,7 @@ def test_a_kind_of_evidence_gets_the_room_that_another_leaves(tmp_path):
     assert cut == ()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bulk", [[], BULK], ids=["small", "large"])
 def test_a_grader_with_tools_learns_what_changed(tmp_path, bulk):
     def script(request):

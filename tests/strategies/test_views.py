@@ -18,6 +18,7 @@ def everything_sent(requests):
     return "\n".join(repr((request.system, request.messages)) for request in requests)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [0, 1])
 @pytest.mark.parametrize("window", [4_000, 1_500])
 def test_a_shortened_log_keeps_its_result_or_the_judge_is_told(tmp_path, status, window):
