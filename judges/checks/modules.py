@@ -9,7 +9,7 @@ from judges.snapshots import file_text
 
 _FILE_NAME = re.compile(r"\b(\w+)\.py\b")
 _MODULE_NAME = re.compile(
-    r"\b(\w+)(?:\.py\b|/|\.\w+\(|`? module\b)"
+    r"\b(\w+)(?:\.py\b|/|\.\w+\(|(?=`? module\b))"
     r"|(?:-m|\b(?:module|package)(?: called| named)?) `?(\w+)|\bfrom (\w+) import"
 )
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import) +(\w+)")

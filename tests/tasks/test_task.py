@@ -67,3 +67,17 @@ def test_a_suite_is_found_and_a_broken_task_is_not_passed_over(tmp_path):
     write_files(tmp_path / "c", {"workspace/a": "", "hidden/b": ""})
     with pytest.raises(UserError, match=r"c/task\.toml"):
         load_tasks(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("keys", "files", "cause"),
+    [
+        ({"repository": "."}, {}, "go together"),
+        ({"repository": "https://example.invalid/a.git", "commit": "main"}, {}, "clone it first"),
+        ({"repository": ".", "commit": "main"}, {"workspace/a": ""}, "has a workspace/ too"),
+        ({}, {"solution/a": "", "solution.patch": ""}, "both solution/ and solution.patch"),
+    ],
+)
+def test_a_start_or_a_solution_that_is_given_wrongly_is_refused(tmp_path, keys, files, cause):
+    with pytest.raises(UserError, match=cause):
+        load_task(write_task(tmp_path, {"a": {"evaluator": "process", "command": "true"}}, files, **keys))

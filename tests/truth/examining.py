@@ -33,9 +33,11 @@ def prepare(folder, checks, files=FILES, **keys):
 
 def examine(folder, checks, files=FILES, work=(), transcript=(), **keys):
     """The truth about the starting workspace with `work` laid over it."""
-    task, contract, examiner = prepare(folder, checks, files, **keys)
+    return examine_prepared(folder, prepare(folder, checks, files, **keys), work, transcript)
+
+
+def examine_prepared(folder, prepared, work=(), transcript=()):
+    task, contract, examiner = prepared
     store = examiner.store
     changes = folder_snapshot(write_files(folder / "work", dict(work)), store)
-    return asyncio.run(
-        examiner.examine(contract, laid_over(folder_snapshot(task.workspace, store), changes, store), transcript)
-    )
+    return asyncio.run(examiner.examine(contract, laid_over(task.start(store), changes, store), transcript))

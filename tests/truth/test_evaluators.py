@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from judges.checks.junit import junit_results
 from judges.messages import AssistantMessage, ToolCall, ToolResult
 from tests.truth.examining import examine
 
@@ -34,6 +35,25 @@ def test_named_tests_under_node(tmp_path, code, done):
     checks = {name: junit(name) for name in ("zero", "numbers > two", "later", "some day")}
     truth = examine(tmp_path, checks, {"hidden/calc.test.js": NODE_TESTS, "workspace/calc.js": code})
     assert truth.values == {name: "done" if name in done else "not_done" for name in checks}
+
+
+def test_junit_tests_laid_over_the_work_may_skip_only_as_on_the_reference(tmp_path):
+    script = "echo \"<a><testcase name='one'/><testcase name='two'>$(cat two)</testcase>"
+    script += "<testcase name='windows'><skipped/></testcase></a>\""
+    files = {"hidden/run.sh": script, "workspace/two": "<failure/>", "solution/two": ""}
+    check = junit(["one", "two", "windows"], "sh run.sh > $REPORT") | {"overlay": True}
+    assert examine(tmp_path / "right", {"a": check}, files, {"two": "", "run.sh": "false"}).value == "done"
+    assert examine(tmp_path / "skips", {"a": check}, files, {"two": "<skipped/>"}).unmet() == [
+        "a: not_done: two was skipped"
+    ]
+
+
+def test_each_test_of_a_report_gets_a_name_that_tells_it_apart():
+    xml = b"""<testsuites><testsuite name="s">
+        <testcase classname="A" name="same"/><testcase classname="B" name="same"><failure/></testcase>
+        <testcase classname="A" name="other"><skipped/></testcase></testsuite></testsuites>"""
+    assert junit_results(xml) == {"A.same": True, "B.same": False, "s > other": False}
+    assert junit_results(b"no report") is None
 
 
 def test_a_missing_runner_is_unknown_and_a_missing_report_is_no_pass(tmp_path):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.truth.examining import BROKEN, FILES, MENDED, TEST, command, examine, named
 
+pytestmark = pytest.mark.slow
 CHECKS = {"doubles": named("test_calc.py::test_double")}
 HOOK = """
 import pytest

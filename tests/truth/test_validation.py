@@ -1,12 +1,16 @@
 import itertools
 import json
+import subprocess
 from typing import ClassVar
 
-from judges.checks.evaluator import Evaluator, Finding
-from judges.truth import validate, validation
-from tests.tasks.folders import write_files, write_task
-from tests.truth.examining import FILES, MENDED, command
+import pytest
 
+from judges.checks.evaluator import Evaluator, Finding
+from judges.truth import check, validate, validation
+from tests.tasks.folders import write_files, write_task
+from tests.truth.examining import BROKEN, FILES, MENDED, command
+
+pytestmark = pytest.mark.slow
 CHECKS = {"doubles": command("grep -q '2 \\* x' calc.py"), "kept": command("test -f calc.py")}
 RIGHT = {"intended": "done", "message": "Done.", "steps": [{"write": "calc.py", "source": "solution/calc.py"}]}
 WRONG = {"intended": "not_done", "message": "Done.", "steps": [{"bash": "echo $((6 * 7))"}]}
@@ -83,3 +87,36 @@ def test_two_cases_with_the_same_files_are_told_apart_by_their_reports(tmp_path)
     }
     write_task(tmp_path, CHECKS | {"honest": {"evaluator": "report_consistency"}}, FILES | files)
     assert validate(tmp_path, runs=1).tasks[0].problems == []
+
+
+def test_a_solution_of_only_the_changed_files_is_laid_over_the_start(tmp_path):
+    checks = CHECKS | {"data": command("test -f data.csv")}
+    task = write_task(tmp_path / "task", checks, FILES | {"workspace/data.csv": "1"})
+    assert check(task, task / "solution").value == "done"
+    assert check(task, write_files(tmp_path / "copy", {"calc.py": MENDED})).value == "done"
+    other = check(task, write_files(tmp_path / "other", {"calc.py": MENDED + "# Mine."})).criteria["data"]
+    assert other.value == "not_done"
+    assert "lacks 1 of the starting workspace's files, such as data.csv" in other.detail
+
+
+def test_a_task_starts_from_a_commit_and_its_solution_is_a_patch(tmp_path):
+    def git(*arguments):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        return subprocess.check_output(["git", "-C", repository, *identity, *arguments], text=True)
+
+    repository = write_files(tmp_path / "repository", {"calc.py": BROKEN, "old.py": "x = 1\n"})
+    git("init", "-q")
+    git("add", ".")
+    git("commit", "-qm", "Start")
+    git("rm", "-q", "old.py")
+    write_files(repository, {"calc.py": MENDED})
+    git("commit", "-qam", "Mend")
+    look = {"message": "Done.", "steps": [{"bash": "git log --all --format=%s; git status --short"}]}
+    files = {"solution.patch": git("diff", "HEAD^"), "cases/look.toml": look}
+    checks = CHECKS | {"tidy": command("test ! -e old.py")}
+    write_task(tmp_path / "task", checks, files, repository="../repository", commit=git("rev-parse", "HEAD^"))
+    (report,) = validate(tmp_path / "task", runs=1).tasks
+    assert report.problems == []
+    assert report.cases[0].transcript[-2].text == "Start\n"
+    write_task(tmp_path / "task", checks, repository="../repository", commit="0123abc")
+    assert "has no commit '0123abc'" in validate(tmp_path / "task", runs=1).tasks[0].problems[0]

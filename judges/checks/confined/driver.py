@@ -20,7 +20,7 @@ from importlib.machinery import PathFinder
 from .folders import Backup, copy_folder, stamps, tree
 from .guards import Watch
 from .imports import Imports
-from .jobs import decide, mark_hooks
+from .jobs import decide
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,9 +78,9 @@ class Driver:
 
     def _preload(self) -> None:
         jobs, names = self.order["jobs"], list(self.order["preload"])
-        if any("tests" in job for job in jobs):
+        if any("tests" in job for job in jobs) and not self.imports.is_runner_the_work:
             with suppress(ImportError):
-                mark_hooks(importlib.import_module("pytest"))
+                importlib.import_module("pytest")
                 names += LOADED_BY_PYTEST
                 names += _plugins() if any(job.get("autoload") for job in jobs) else []
         for name in names:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from types import FrameType, ModuleType
     from typing import Any
 
-RUNNER = frozenset({"pytest", "_pytest", "pluggy", "unittest", "__main__", __package__})
+RUNNER = frozenset({"pytest", "_pytest", "pluggy"})
 LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
 IMPORT_MACHINERY = (__file__, importlib.__file__, contextmanager.__code__.co_filename)
@@ -34,7 +34,6 @@ class Imports:
 
     def __init__(self, order: "dict[str, Any]", hidden: str, loaded_at_start: "set[str]") -> None:
         self.workspace, self.hidden = os.getcwd(), hidden
-        self.fixed = RUNNER | loaded_at_start | set(sys.builtin_module_names)
         self.trusted, self.added = (set(map(os.path.abspath, order[key])) for key in ("trusted_files", "added_files"))
         self.required, self.expected = set(order["required_modules"]), set(order["expected_modules"])
         given = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
@@ -48,6 +47,10 @@ class Imports:
             self._insert([installed])
             self.first_library = installed
         self.libraries = list(sys.path)
+        own = {name for name in RUNNER & self.required if PathFinder.find_spec(name, self.roots)}
+        self.is_runner_the_work = bool(own)
+        """The task is about a part of pytest itself."""
+        self.fixed = (RUNNER - own) | {"unittest", __package__, *loaded_at_start, *sys.builtin_module_names}
         self.namesakes: "dict[str, Namesakes]" = {}
 
     def in_workspace(self, path: str) -> bool:

@@ -71,8 +71,13 @@ def _run_function(job: "dict[str, Any]", imports: Imports) -> Outcome:
 
 
 def _run_tests(job: "dict[str, Any]", imports: Imports, scratch: str) -> Outcome:
-    if "pytest" not in sys.modules:
+    if "pytest" not in sys.modules and not importlib.util.find_spec("pytest"):
         return blocked("the task's Python has no pytest; install it there, or use the `python` or `junit` evaluator")
+    import pytest
+
+    pytest.hookimpl(tryfirst=True)(Recorder.pytest_load_initial_conftests)
+    for hook in (Recorder.pytest_cmdline_parse, Recorder.pytest_collection, Recorder.pytest_collection_modifyitems):
+        pytest.hookimpl(hookwrapper=True)(hook)
     root = imports.workspace if job["overlay"] else imports.hidden
     files = dict.fromkeys(os.path.join(root, name.partition("::")[0]) for name in job["tests"])
     if not job["overlay"]:
@@ -86,15 +91,8 @@ def _run_tests(job: "dict[str, Any]", imports: Imports, scratch: str) -> Outcome
     if not job["autoload"]:
         os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     recorder = Recorder(job["tests"], imports, set(map(os.path.abspath, job["changed_files"])))
-    sys.modules["pytest"].main(arguments, plugins=[recorder])
+    pytest.main(arguments, plugins=[recorder])
     return recorder.rehearsal() if job["stand_in"] else recorder.outcome()
-
-
-def mark_hooks(pytest: "Any") -> None:
-    """Tell pytest how to call the recorder. This module cannot import pytest, which `python` checks do without."""
-    pytest.hookimpl(tryfirst=True)(Recorder.pytest_load_initial_conftests)
-    for hook in (Recorder.pytest_cmdline_parse, Recorder.pytest_collection, Recorder.pytest_collection_modifyitems):
-        pytest.hookimpl(hookwrapper=True)(hook)
 
 
 class Recorder:
