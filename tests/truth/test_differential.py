@@ -24,7 +24,8 @@ EXTRA_TESTS = [
     "def test_cache(cache):\n    cache.set('a/b', 1)",
     "def test_beside():\n    open(__file__ + '.out', 'w').close()",
     "def test_output(capsys):\n    print(double(0))\n    assert capsys.readouterr().out == '0\\n'",
-    "@pytest.mark.anyio\n@pytest.mark.parametrize('anyio_backend', ['asyncio'])\nasync def test_async(anyio_backend): pass",
+    "@pytest.mark.anyio\n@pytest.mark.parametrize('anyio_backend', ['asyncio'])\n"
+    "async def test_async(anyio_backend): pass",
     "@pytest.mark.skipif(sys.platform != 'win32', reason='Windows')\ndef test_windows():\n    assert False",
     "@pytest.mark.xfail(strict=True)\ndef test_known():\n    assert False",
     "class TestOld(unittest.TestCase):\n    def test_zero(self):\n        self.assertEqual(double(0), 0)",
