@@ -46,9 +46,9 @@ class Decider:
     agent: str = ""
 
     @cached_property
-    def tuning(self) -> Tuning | None:
-        """None in the loop design."""
-        return Tuning(self.evidence) if isinstance(self.evidence, Verdicts) else None
+    def tuning(self) -> Tuning:
+        """Counted once, for all preferences. Outcomes have no confidences."""
+        return Tuning(self.evidence if isinstance(self.evidence, Verdicts) else Verdicts(pd.DataFrame()))
 
     def decide(self, preferences: Preferences, tuned: bool | Collection[str] = True) -> Decision:
         """`tuned` says which tuned variants are in the running: all, none, or those named."""
@@ -61,8 +61,8 @@ class Decider:
             cause = "In the loop design judges are compared on outcomes, and there are none."
             return Decision(undecided(cause, self.agent), {})
         else:
-            verdict, thresholds = self.tuning.fit(preferences) if self.tuning else (None, {})
-            losses = verdict_losses(evidence, preferences, verdict)
+            fitted = self.tuning.fit(preferences)
+            losses, thresholds = verdict_losses(evidence, preferences, fitted), fitted.thresholds
         if (evidence.truth == columns.UNKNOWN).all():
             return Decision(undecided("No verdict has a known truth.", self.agent), {})
         if not losses.counted:

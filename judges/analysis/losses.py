@@ -1,7 +1,7 @@
 """What each arm is expected to cost the user, for either design."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from judges.analysis.intervals import Array, Estimate, Groups, Ratio, Term, divi
 from judges.analysis.outcomes import Outcomes
 from judges.analysis.pairing import Measure, Pairing
 from judges.analysis.preferences import Preferences
+from judges.analysis.tuning import Tuned
 from judges.analysis.verdicts import Verdicts
 
 PRICES = ("false_accept_cost", "false_reject_cost", "money_weight")
@@ -63,6 +64,8 @@ class Losses:
     """The parts of the rate that a ceiling on false accepts applies to."""
     base_rate: float
     preferences: Preferences
+    tuning_error: Array
+    """For each arm, the standard error that comes from not knowing the best threshold."""
     base_rate_influence: Array | None = None
     """Where the shares rest on the sample's base rate, how far each task moves it."""
 
@@ -79,11 +82,13 @@ class Losses:
 
     def of(self, arms: Sequence[int]) -> Estimate:
         """Each arm's loss on its own items."""
-        return self._estimate(len(arms), lambda charge, entry: charge.measure.of(arms[entry]), paired=False)
+        own = self._estimate(len(arms), lambda charge, entry: charge.measure.of(arms[entry]), paired=False)
+        return self._widened(own, arms)
 
     def gaps(self, pairs: Sequence[tuple[int, int]]) -> Estimate:
         """For each pair, the first's loss less the second's, on the items that both saw."""
-        return self._estimate(len(pairs), lambda charge, entry: charge.measure.gap(*pairs[entry]), paired=True)
+        gaps = self._estimate(len(pairs), lambda charge, entry: charge.measure.gap(*pairs[entry]), paired=True)
+        return self._widened(self._widened(gaps, [first for first, _ in pairs]), [second for _, second in pairs])
 
     def savings(self, arms: Sequence[int]) -> Estimate:
         """In the paired design, the loss of accepting everything at no cost, less each arm's."""
@@ -92,7 +97,7 @@ class Losses:
             top, bottom = charge.measure.of(arms[entry])
             return Ratio(bottom * (charge.price == "false_accept_cost") - top, bottom)
 
-        return self._estimate(len(arms), saved, paired=True)
+        return self._widened(self._estimate(len(arms), saved, paired=True), arms)
 
     def shared_tasks(self, first: int, second: int) -> int:
         """The tasks that a gap between these arms rests on."""
@@ -113,6 +118,9 @@ class Losses:
         ratios = [(each.share, each.measure.of(arm)) for each in self.charges if each.price == price and each.share]
         return float(sum(share * divide(top.sum(), bottom.sum()) for share, (top, bottom) in ratios))
 
+    def _widened(self, estimate: Estimate, arms: Sequence[int]) -> Estimate:
+        return replace(estimate, error=np.hypot(estimate.error, self.tuning_error[list(arms)]))
+
     def _groups(self, entries: int) -> Groups:
         return Groups(np.repeat(np.arange(entries), self.tasks), entries)
 
@@ -132,9 +140,9 @@ class Losses:
         return Estimate(figures[0], figures[1], figures[2], figures[3], found[0].limits)
 
 
-def verdict_losses(judged: Verdicts, preferences: Preferences, verdict: Array | None = None) -> Losses:
-    """The losses of the paired design. `verdict` stands in for the table's own, after tuning."""
-    verdict, pairing = judged.verdict if verdict is None else verdict, judged.pairing
+def verdict_losses(judged: Verdicts, preferences: Preferences, tuned: Tuned) -> Losses:
+    """The losses of the paired design, with the verdicts as `tuned` has them."""
+    verdict, pairing = tuned.verdict, judged.pairing
     done, broken = judged.truth == DONE, judged.truth == NOT_DONE
     shipped = verdict == ACCEPT if preferences.fallback == "reject" else verdict != REJECT
     source, sources = columns.identifiers(judged.table, "tuned_from", blanks=True)
@@ -158,7 +166,24 @@ def verdict_losses(judged: Verdicts, preferences: Preferences, verdict: Array | 
         for name, judge, answered, dollars, tokens in zip(judged.judges, untuned, *means, strict=True)
     ]
     capped = [Charge("false_accept_cost", 1.0, pairing, false_accepts)]
-    return Losses(options, charges, capped, base_rate, preferences, influence)
+    tuning_error = _tuning_error(judged, tuned, preferences, base_rate)
+    return Losses(options, charges, capped, base_rate, preferences, tuning_error, influence)
+
+
+def _tuning_error(judged: Verdicts, tuned: Tuned, preferences: Preferences, base_rate: float) -> Array:
+    """Half the gap between a variant's loss on held-out tasks and on those that its threshold was fitted on.
+
+    Where several thresholds are about as good, leaving a task out tips the fit against that very task. The held-out
+    loss is then noisier than the spread between tasks shows. Without this, simulations rule out a tuned judge that is
+    really the best up to 8% of the time.
+    """
+    extra_accepts = (tuned.verdict == ACCEPT).astype(int) - (tuned.as_deployed == ACCEPT)
+    broken, done = (
+        divide(np.bincount(judged.judge, extra_accepts * rows), np.bincount(judged.judge, rows))
+        for rows in (judged.truth == NOT_DONE, judged.truth == DONE)
+    )
+    gap = preferences.false_accept_cost * (1 - base_rate) * broken - preferences.false_reject_cost * base_rate * done
+    return np.asarray(np.abs(np.nan_to_num(gap)) / 2)
 
 
 def outcome_losses(outcomes: Outcomes, preferences: Preferences) -> Losses:
@@ -191,7 +216,7 @@ def outcome_losses(outcomes: Outcomes, preferences: Preferences) -> Losses:
     first = outcomes.first_truth
     base_rate = preferences.base_rate or float(divide((first == DONE).sum(), (first != UNKNOWN).sum()))
     money = _money(pairing, outcomes.arm, cost, strata)
-    return Losses(options, errors + money, errors[: len(strata)], base_rate, preferences)
+    return Losses(options, errors + money, errors[: len(strata)], base_rate, preferences, np.zeros(len(options)))
 
 
 def _control(name: str) -> str:

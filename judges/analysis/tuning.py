@@ -23,6 +23,8 @@ class Tuned(NamedTuple):
 
     verdict: Array
     """For every row. A variant's rows follow thresholds fitted on other tasks."""
+    as_deployed: Array
+    """The same with the threshold fitted on all tasks. It flatters the variant, and is never shown."""
     thresholds: dict[str, float]
     """By the untuned judge's name: the threshold fitted on all tasks, which is the one to deploy."""
 
@@ -111,15 +113,15 @@ class Tuning:
 
     def fit(self, preferences: Preferences) -> Tuned:
         """Where no threshold can be fitted, a variant keeps its judge's own verdicts."""
-        verdict, deployed = self.judged.verdict.copy(), {}
+        verdict, as_deployed, deployed = self.judged.verdict.copy(), self.judged.verdict.copy(), {}
         for name, tuner in sorted(self.tuners.items()):
             thresholds = tuner.thresholds(preferences)
-            own = thresholds[tuner.fold]
-            verdict[tuner.rows[tuner.confidence > own]] = ACCEPT
-            verdict[tuner.rows[tuner.confidence <= own]] = REJECT
+            for result, threshold in ((verdict, thresholds[tuner.fold]), (as_deployed, thresholds[-1])):
+                result[tuner.rows[tuner.confidence > threshold]] = ACCEPT
+                result[tuner.rows[tuner.confidence <= threshold]] = REJECT
             if not np.isnan(thresholds[-1]):
                 deployed[name] = float(thresholds[-1])
-        return Tuned(verdict, deployed)
+        return Tuned(verdict, as_deployed, deployed)
 
 
 def with_variants(judged: Verdicts, preferences: Preferences) -> Verdicts:

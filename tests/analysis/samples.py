@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 
 def table(*rows, columns="task judge verdict truth"):
@@ -19,6 +20,14 @@ def simulated(judges, tasks=60, items=4, seed=0, **columns):
         verdicts = {"verdict": np.where(accepted, "accept", "reject"), "truth": np.where(done, "done", "not_done")}
         parts.append(pd.DataFrame({"task": task.astype(str), "item": item.astype(str), "judge": name} | verdicts))
     return pd.concat(parts, ignore_index=True).assign(**columns)
+
+
+def confident(judges, tasks=60, items=4, seed=0, decimals=2, **columns):
+    """`judges` maps a name to how far apart its scores for done and broken work lie, in standard deviations."""
+    verdicts = simulated(dict.fromkeys(judges, (0, 0)), tasks, items, **columns)
+    middle = verdicts["judge"].map(judges) * np.where(verdicts["truth"] == "done", 0.5, -0.5)
+    stated = ndtr(middle + np.random.default_rng(seed).normal(size=len(verdicts))).round(decimals)
+    return verdicts.assign(confidence=stated, verdict=np.where(stated > 0.3, "accept", "reject"))
 
 
 def episodes(arms, tasks=100):
