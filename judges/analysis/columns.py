@@ -15,6 +15,8 @@ TRUTHS = ("done", "not_done", "unknown")
 ACCEPT, REJECT, ABSTAIN, ERROR = range(4)
 DONE, NOT_DONE, UNKNOWN = range(3)
 MAX_JUDGES = 200
+TUNED = "[tuned]"
+"""Ends the name of a judge's tuned variant."""
 
 
 class Coded(NamedTuple):
@@ -76,8 +78,8 @@ def evidence_units(table: pd.DataFrame, task: Array) -> Array:
 def judge_names(table: pd.DataFrame) -> Coded:
     """The `judge` column, known to be within the limit."""
     judges = identifiers(table, "judge")
-    if len(judges.names) > MAX_JUDGES:
-        raise UserError(f"the table names {len(judges.names):,} judges; at most {MAX_JUDGES} can be compared")
+    if (count := len({name.removesuffix(TUNED) for name in judges.names})) > MAX_JUDGES:
+        raise UserError(f"the table names {count:,} judges; at most {MAX_JUDGES} can be compared")
     return judges
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from judges.analysis import columns
 from judges.analysis.agreement import agreement_table
 from judges.analysis.changes import changes_between
-from judges.analysis.columns import Coded
+from judges.analysis.columns import TUNED, Coded
 from judges.analysis.confidence import calibration_table, tradeoff_table
 from judges.analysis.contrasts import contrast_table
 from judges.analysis.deciding import Decider, deciders
@@ -19,9 +19,9 @@ from judges.analysis.notebook import summary_html
 from judges.analysis.outcomes import Outcomes
 from judges.analysis.preferences import Preferences
 from judges.analysis.recommendation import Recommendation
-from judges.analysis.runs import Compared, gather, run_labels, with_distinct_names
+from judges.analysis.runs import Compared, Inputs, gather, run_labels, with_distinct_names
 from judges.analysis.selection import MIN_TASKS
-from judges.analysis.tuning import TUNED, with_variants, without_variants
+from judges.analysis.tuning import with_variants, without_variants
 from judges.analysis.verdicts import Verdicts
 from judges.errors import UserError
 
@@ -142,10 +142,10 @@ def compare(
     `verdicts` is a table or a run, or several of them in a list or by label. `tuned=False` adds no tuned variants.
     """
     inputs = gather(verdicts, criteria, outcomes)
-    inputs = with_distinct_names(inputs._replace(verdicts=without_variants(inputs.verdicts)))
+    inputs = Inputs(*with_distinct_names(*map(without_variants, inputs)))
     given, episodes = Verdicts(inputs.verdicts), Outcomes(inputs.outcomes)
     nothing = Verdicts(pd.DataFrame({"criterion": []}))
-    lines = nothing if inputs.criteria.empty else Verdicts(without_variants(inputs.criteria))
+    lines = nothing if inputs.criteria.empty else Verdicts(inputs.criteria)
     if len(episodes.table) and "paired" in given.designs:
         raise UserError("outcomes come from the loop design and cannot be pooled with verdicts from the paired design")
     loop = len(episodes.table) > 0 or "loop" in given.designs

@@ -24,9 +24,10 @@ def corrected_pass_rate(verdicts: pd.DataFrame, production: pd.DataFrame) -> pd.
     if (position < 0).any():
         raise UserError(f"there are no labelled verdicts for the judge {names[position.argmin()]!r}")
     tasks = columns.identifiers(production, "task").codes if "task" in production else np.arange(len(production))
+    tasks = columns.evidence_units(production, tasks)
     live = Clusters(position[codes], tasks, len(labelled.judges))
     passed = live.ratio(Ratio(columns.choices(production, "verdict", VERDICTS) == ACCEPT, np.ones(len(production))))
-    known = Clusters(labelled.judge, labelled.task)
+    known = Clusters(labelled.judge, labelled.unit)
     of_done, of_broken = (
         known.ratio(Ratio((labelled.verdict == ACCEPT) & rows, rows))
         for rows in (labelled.truth == DONE, labelled.truth == NOT_DONE)

@@ -11,6 +11,7 @@ from judges.analysis import columns
 from judges.analysis.columns import DONE, NOT_DONE, TRUTHS, UNKNOWN, Clusters, Coded
 from judges.analysis.intervals import Array, Ratio, rate_columns
 from judges.analysis.pairing import Pairing, difference_table
+from judges.analysis.runs import with_distinct_names
 from judges.errors import UserError
 
 BREAKDOWNS = ("tags", "kind")
@@ -24,7 +25,9 @@ class Outcomes:
     """A checked table of episodes, as arrays. An arm is a judge at a budget."""
 
     def __init__(self, table: pd.DataFrame) -> None:
-        self.table = table = columns.require(table, "outcomes", ("task", "judge", "budget", "accepted", "truth"))
+        table = columns.require(table, "outcomes", ("task", "judge", "budget", "accepted", "truth"))
+        [table] = with_distinct_names(table)
+        self.table = table
         self.unit = columns.evidence_units(table, columns.identifiers(table, "task").codes)
         judge, names = columns.judge_names(table)
         budget = columns.numbers(table, "budget")

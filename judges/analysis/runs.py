@@ -86,14 +86,14 @@ def run_labels(table: pd.DataFrame) -> tuple[str, ...]:
     return labels if len(labels) > 1 else ()
 
 
-def with_distinct_names(inputs: Inputs) -> Inputs:
+def with_distinct_names(*given: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
     """Name a judge `NAME[run=LABEL]` if its settings, or the agent that it judged, differ between runs.
 
     The name that it had in its run is kept in `judge_in_run`.
     """
-    tables = [table for table in inputs if {"judge", "judge_identity"} <= set(table.columns)]
+    tables = [table for table in given if {"judge", "judge_identity"} <= set(table.columns)]
     if not tables:
-        return inputs
+        return given
     agents: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
     for table in tables:
         described = _texts(table, [*IDENTITY, "agent_identity", "agent_model"]).drop_duplicates()
@@ -104,7 +104,7 @@ def with_distinct_names(inputs: Inputs) -> Inputs:
         alike.setdefault((judge, identity, frozenset(seen)), []).append((judge, run, identity))
     variants = Counter(judge for judge, _, _ in alike)
     if max(variants.values(), default=1) == 1:
-        return inputs
+        return given
     in_run = Counter((judge, run) for judge, run, _ in agents)
     names = {}
     for members in alike.values():
@@ -112,7 +112,7 @@ def with_distinct_names(inputs: Inputs) -> Inputs:
         by_run = all(run and in_run[judge, run] == 1 for _, run, _ in members)
         label = f"run={'+'.join(run for _, run, _ in members)}" if by_run else f"identity={identity}"
         names |= dict.fromkeys(members, judge if variants[judge] == 1 else f"{judge}[{label}]")
-    return Inputs(*(_renamed(table, names) if "judge_identity" in table else table for table in inputs))
+    return tuple(_renamed(table, names) if "judge_identity" in table else table for table in given)
 
 
 def _renamed(table: pd.DataFrame, names: Mapping[tuple[str, ...], str]) -> pd.DataFrame:

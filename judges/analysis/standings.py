@@ -54,8 +54,8 @@ class Standings:
         if not allowed.any():
             allowed = ~(rates > max(ceiling, rates.min()))
         # Judged on shared items, since an arm's own items may have been easier.
-        behind = np.where(allowed, np.nan_to_num(gaps), 0).max(axis=1).round(12)
-        leader = np.lexsort((self.loss.value[field].round(12), behind, ~allowed))[0]
+        behind = np.where(allowed, np.nan_to_num(gaps), 0).round(12)
+        leader = np.lexsort((self.loss.value[field].round(12), behind.min(axis=1), behind.max(axis=1), ~allowed))[0]
         beaten = self.contest.p < ALPHA
         beaten[leader] = False
         self.standing[field[beaten]], self.p[field] = "beaten", self.contest.p

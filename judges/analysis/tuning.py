@@ -7,12 +7,11 @@ import pandas as pd
 from scipy.special import ndtri
 
 from judges.analysis import columns
-from judges.analysis.columns import ACCEPT, DONE, NOT_DONE, REJECT, VERDICTS
+from judges.analysis.columns import ACCEPT, DONE, NOT_DONE, REJECT, TUNED, VERDICTS
 from judges.analysis.intervals import ALPHA, Array, divide
 from judges.analysis.preferences import Preferences
 from judges.analysis.verdicts import Verdicts
 
-TUNED = "[tuned]"
 MIN_FOLDS = 10
 MAX_CELLS = 200_000
 """Each task is a fold of its own while the folds times the distinct confidences stay within this."""

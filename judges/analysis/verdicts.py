@@ -13,7 +13,7 @@ from judges.analysis.confidence import confidence_columns
 from judges.analysis.confusion import error_columns, summary_columns, tally
 from judges.analysis.intervals import Array, Ratio, divide, rate_columns
 from judges.analysis.pairing import Pairing, difference_table
-from judges.analysis.runs import run_labels
+from judges.analysis.runs import run_labels, with_distinct_names
 from judges.errors import UserError
 
 BREAKDOWNS = ("tags", "kind", "shows_in", "split")
@@ -25,7 +25,8 @@ class Verdicts:
     """A checked table of verdicts, as arrays."""
 
     def __init__(self, table: pd.DataFrame) -> None:
-        self.table = table = columns.require(table, "verdicts", ("task", "judge", "verdict", "truth"))
+        [table] = with_distinct_names(columns.require(table, "verdicts", ("task", "judge", "verdict", "truth")))
+        self.table = table
         self.task, self.task_names = columns.identifiers(table, "task")
         self.unit = columns.evidence_units(table, self.task)
         self.judge, self.judges = columns.judge_names(table)

@@ -44,7 +44,12 @@ def test_tuning_rescues_a_judge_that_ranks_well_and_accepts_everything():
     stated = np.where(verdicts["truth"] == "done", 0.95, 0.75)
     result = compare(verdicts.assign(confidence=np.where(verdicts["judge"] == "eager", stated, np.nan)))
     choice, judges = result.recommendation, result.judges.set_index("judge")
-    assert (choice.pick, choice.pick_judge, choice.threshold, choice.judge) == ("eager[tuned]", "eager", 0.85, "eager[tuned]")
+    assert (choice.pick, choice.pick_judge, choice.threshold, choice.judge) == (
+        "eager[tuned]",
+        "eager",
+        0.85,
+        "eager[tuned]",
+    )
     assert judges["false_accept_rate"].loc[["eager", "eager[tuned]"]].tolist() == [1, 0]
     assert judges["tuned_from"].to_dict() == {"eager[tuned]": "eager", "plain": "", "eager": ""}
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["thresholds"] == {"eager": 0.85}
@@ -62,7 +67,10 @@ def test_each_task_is_scored_by_the_threshold_that_the_other_tasks_would_deploy(
     tuned = compare(verdicts, preferences=preferences).verdicts.query("tuned_from == 'a'")
     for task, rows in verdicts.groupby("task"):
         others = compare(verdicts[verdicts["task"] != task], preferences=preferences)
-        own = [Verdict(row.verdict, confidence=None if pd.isna(row.confidence) else row.confidence) for row in rows.itertuples()]
+        own = [
+            Verdict(row.verdict, confidence=None if pd.isna(row.confidence) else row.confidence)
+            for row in rows.itertuples()
+        ]
         expected = [apply_threshold(verdict, others.thresholds["a"]).value for verdict in own]
         assert tuned["verdict"][tuned["task"] == task].tolist() == expected
 

@@ -102,7 +102,9 @@ def test_identical_arms_are_counted_once():
     verdicts = simulated({"a": (0.1, 0.1), "b": (0.14, 0.14), "c": (0.18, 0.18), "d": (0.2, 0.2)}, tasks=30)
     more = copies(verdicts[verdicts["judge"] == "c"], e={}, f={}, g={})
     few, many = (
-        compare(rows, preferences=Preferences(base_rate=0.5)).losses.set_index("judge").loc[list("abcd"), ["p", "regret"]]
+        compare(rows, preferences=Preferences(base_rate=0.5))
+        .losses.set_index("judge")
+        .loc[list("abcd"), ["p", "regret"]]
         for rows in (verdicts, pd.concat([verdicts, more]))
     )
     assert many["p"].tolist() == pytest.approx(few["p"].tolist())
@@ -117,7 +119,11 @@ def test_the_critical_value_is_just_above_dunnetts(rivals, dunnett):
 
 
 def test_the_samples_base_rate_is_not_taken_as_exact():
-    rows = [f"{task} {judge} {judge} {'done' if task < 56 else 'not_done'}" for task in range(100) for judge in ("accept", "reject")]
+    rows = [
+        f"{task} {judge} {judge} {'done' if task < 56 else 'not_done'}"
+        for task in range(100)
+        for judge in ("accept", "reject")
+    ]
     assert advice(table(*rows)).judge is None
     assert advice(table(*rows), base_rate=0.56).judge == "accept"
 

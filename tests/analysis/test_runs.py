@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from judges.analysis import compare
+from judges.analysis import compare, judge_rates, outcome_rates, tasks_needed
 from judges.errors import UserError
 from tests.analysis.samples import confident, episodes, simulated, table
 
@@ -22,11 +22,23 @@ AFTER = simulated({"observer": (0.5, 0.1), "claim": (1, 0)})
 
 def test_different_identities_are_never_pooled_and_the_same_one_is():
     result = compare(pd.concat([as_run(BEFORE, "a", model="m1"), as_run(AFTER, "b", {"observer": "new"}, model="m1")]))
-    assert result.judges.set_index("judge")["n"].to_dict() == {"observer[run=a]": 240, "observer[run=b]": 240, "claim": 480}
+    assert result.judges.set_index("judge")["n"].to_dict() == {
+        "observer[run=a]": 240,
+        "observer[run=b]": 240,
+        "claim": 480,
+    }
     assert (result.runs, result.recommendation.judge) == (("a", "b"), "observer[run=a]")
     assert result.run_differences.to_numpy().tolist() == [["a", "b", "observer", "identity", "observer", "new"]]
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["runs"] == ["a", "b"]
     pd.testing.assert_frame_equal(compare(result.verdicts).changes, result.changes)
+
+
+def test_the_single_tables_keep_identities_apart_too():
+    joined = pd.concat([as_run(BEFORE, "a"), as_run(AFTER, "b", {"observer": "new"})])
+    assert set(judge_rates(joined)["judge"]) == {"observer[run=a]", "observer[run=b]", "claim"}
+    assert len(tasks_needed(joined, gap=0.1)) == 3
+    rows = episodes({("grader", 2): (0.7, 0.1)})
+    assert len(outcome_rates(pd.concat([as_run(rows, "a"), as_run(rows, "b", {"grader": "new"})]))) == 2
 
 
 def test_identities_are_kept_apart_without_a_run_column_and_tables_without_any():
@@ -45,7 +57,9 @@ def test_a_regression_is_found_and_its_verdicts_listed(identities):
     assert changes["regressed"].to_dict() == {"claim": 0, "observer": 1}
     assert changes.loc["observer", ["flipped", "newly_wrong", "newly_right"]].tolist() == [differing.sum()] * 2 + [0]
     assert changes.loc["observer", "false_accept_rate_change"] == pytest.approx(differing.sum() / 120)
-    assert result.flipped[["task", "item"]].to_numpy().tolist() == BEFORE[differing][["task", "item"]].to_numpy().tolist()
+    assert (
+        result.flipped[["task", "item"]].to_numpy().tolist() == BEFORE[differing][["task", "item"]].to_numpy().tolist()
+    )
     assert set(result.verdicts.iloc[result.flipped["row_after"]]["run"]) == {"b"}
     assert set(result.flipped["before"] + ">" + result.flipped["after"]) == {"reject>accept"}
     assert compare({"b": AFTER, "a": BEFORE}).changes["regressed"].tolist() == [0, 0]
@@ -71,8 +85,15 @@ def test_rates_before_and_after_cover_only_the_shared_work():
 
 
 def test_changed_truths_contracts_models_and_judges_are_said():
-    old = as_run(table("1 x a accept done", "2 x a accept done", columns="task item judge verdict truth"), "a", contract="c", model="m1")
-    new = pd.concat([old, old.assign(judge="b")]).assign(run="b", model="m2", contract=["c", "d"] * 2, truth=["done", "not_done"] * 2)
+    old = as_run(
+        table("1 x a accept done", "2 x a accept done", columns="task item judge verdict truth"),
+        "a",
+        contract="c",
+        model="m1",
+    )
+    new = pd.concat([old, old.assign(judge="b")]).assign(
+        run="b", model="m2", contract=["c", "d"] * 2, truth=["done", "not_done"] * 2
+    )
     assert compare(pd.concat([old, new])).run_differences.iloc[:, 2:].to_numpy().tolist() == [
         ["a", "model", "m1", "m2"],
         ["b", "judge", "absent", "present"],
@@ -84,7 +105,9 @@ def test_changed_truths_contracts_models_and_judges_are_said():
 def test_the_order_of_repeats_flips_nothing():
     first = table("1 a accept done", "1 a reject done", "2 a accept done", "2 a accept done")
     second = table("1 a reject done", "1 a accept done", "2 a accept done", "2 a error done")
-    assert compare([first, second]).flipped[["task", "after", "change"]].to_numpy().tolist() == [["2", "error", "newly_wrong"]]
+    assert compare([first, second]).flipped[["task", "after", "change"]].to_numpy().tolist() == [
+        ["2", "error", "newly_wrong"]
+    ]
 
 
 def test_loop_runs_are_compared_on_outcomes():

@@ -197,3 +197,32 @@ def test_a_label_sheet_is_text_indexed_by_the_row_that_the_user_sees(tmp_path):
         4: {"task": "007", "truth": "", "my_note": "two\nlines"},
         5: {"task": "8", "truth": "yes", "my_note": ""},
     }
+
+
+def with_confidences(cells, title="Confidence"):
+    return f"task;judge;verdict;truth;{title}\n" + "".join(f"{n};a;yes;yes;{cell}\n" for n, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize(
+    ("title", "cells"),
+    [
+        ("confidence", ["0.855", ".07", "1", ""]),
+        ("Confidence", ["0,855", "7e-2", "1,00", "n/a"]),
+        ("Confidence", ["85.5%", "7 %", "100\u00a0%", "-"]),
+        ("Confidence", ["85,5％", "0.07", "100%", "#N/A"]),
+        ("Confidence (%)", ["85,5", "7", "100", "NaN"]),
+        ("Confidence %", ["0.855", "0.07", "1", ""]),
+    ],
+)
+def test_confidences_are_read_as_people_type_them(read, title, cells):
+    assert read(with_confidences(cells, title))["confidence"].fillna(-1).tolist() == [0.855, 0.07, 1, -1]
+
+
+@pytest.mark.parametrize("cells", [["high", "low"], ["1", "5"], ["85", "0.5"], ["0.5", "120%"], ["0.5", "-0.5"]])
+def test_a_confidence_column_with_no_probabilities_stays_text(read, cells):
+    assert read(with_confidences(cells))["confidence"].tolist() == cells
+
+
+def test_a_json_object_that_is_no_table_is_not_called_invalid(read):
+    with pytest.raises(UserError, match="one JSON object, and no table"):
+        read(json.dumps({"results": {"accuracy": 0.9}}, indent=2), "verdicts.json")
