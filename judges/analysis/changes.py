@@ -1,7 +1,7 @@
 """What changed between runs: each judge against itself in the first run, on the same work."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -76,7 +76,7 @@ class _Sides:
         else:
             self.said = np.array(VERDICTS)[evidence.verdict]
 
-    def pairs(self, runs: Sequence[str]) -> Iterator[tuple[dict[str, object], int, int]]:
+    def pairs(self, runs: Sequence[str]) -> Iterator[tuple[dict[str, Any], int, int]]:
         for run in runs[1:]:
             for judge, budget, _ in sorted(key for key in self.codes if key[2] == run):
                 if (before := self.codes.get((judge, budget, runs[0]))) is not None:

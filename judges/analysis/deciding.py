@@ -83,8 +83,8 @@ def deciders(evidence: Verdicts | Outcomes) -> list[Decider]:
     A judge that saw a better agent's work would otherwise get the credit for it.
     """
     table = evidence.table
-    paired = isinstance(evidence, Verdicts)
-    if not len(table) or not any(name in table for name in AGENT_COLUMNS) or (paired and "loop" in evidence.designs):
+    undecidable = not len(table) or (isinstance(evidence, Verdicts) and "loop" in evidence.designs)
+    if undecidable or not any(name in table for name in AGENT_COLUMNS):
         return [Decider(evidence)]
     judge, agent = columns.judge_names(table).codes, columns.key(table, AGENT_COLUMNS)
     pair = columns.combine(judge, agent)
@@ -93,7 +93,7 @@ def deciders(evidence: Verdicts | Outcomes) -> list[Decider]:
         return [Decider(evidence)]
     group = pd.factorize(pd.factorize(agents_of)[0][judge])[0]
     groups = [group == code for code in range(group.max() + 1)]
-    if paired:
+    if isinstance(evidence, Verdicts):
         groups = _merged(groups, evidence.item)
     if len(groups) == 1:
         return [Decider(evidence)]

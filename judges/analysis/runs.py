@@ -69,7 +69,8 @@ def _inputs(run: pd.DataFrame | RunTables) -> Inputs:
 
 def _labels(runs: Sequence[pd.DataFrame | RunTables]) -> list[str]:
     """Folders' names, or positions from 1 where those do not tell the runs apart."""
-    names = [run.folder.resolve().name if hasattr(type(run), "outcomes") else "" for run in runs]  # type: ignore[union-attr]
+    folders = [None if isinstance(run, pd.DataFrame) else getattr(run, "folder", None) for run in runs]
+    names = [folder.resolve().name if folder else "" for folder in folders]
     return names if all(names) and len(set(names)) == len(names) else [str(at + 1) for at in range(len(runs))]
 
 
@@ -106,7 +107,7 @@ def with_distinct_names(*given: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
     if max(variants.values(), default=1) == 1:
         return given
     in_run = Counter((judge, run) for judge, run, _ in agents)
-    names = {}
+    names: dict[tuple[str, ...], str] = {}
     for members in alike.values():
         judge, _, identity = members[0]
         by_run = all(run and in_run[judge, run] == 1 for _, run, _ in members)
@@ -122,4 +123,4 @@ def _renamed(table: pd.DataFrame, names: Mapping[tuple[str, ...], str]) -> pd.Da
 
 def _texts(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     coded = {name: columns.identifiers(table, name, blanks=name != "judge") for name in names}
-    return pd.DataFrame({name: pd.Categorical.from_codes(*column) for name, column in coded.items()})  # type: ignore[arg-type]
+    return pd.DataFrame({name: values[codes] for name, (codes, values) in coded.items()}, dtype=object)

@@ -99,7 +99,7 @@ def _between(below: Array, above: Array) -> Array:
     """Halfway, to six decimals where that separates them. With nothing below it is 0, and with nothing above, 1."""
     middle = np.clip((below + above) / 2, 0, 1)
     short = middle.round(6)
-    return np.where((below <= short) & (short < above), short, middle)
+    return np.asarray(np.where((below <= short) & (short < above), short, middle))
 
 
 class Tuning:
@@ -150,4 +150,4 @@ def without_variants(table: pd.DataFrame) -> pd.DataFrame:
     if "tuned_from" not in table:
         return table
     source, names = columns.identifiers(table, "tuned_from", blanks=True)
-    return table[(names == "")[source]].drop(columns="tuned_from")
+    return table.iloc[np.flatnonzero((names == "")[source])].drop(columns="tuned_from")
