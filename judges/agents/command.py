@@ -6,11 +6,12 @@ import json
 import os
 import signal
 import tempfile
+from pathlib import Path
 from typing import IO
 
 from judges.agents.turn import Answer, Turn, read_answer
-from judges.experiment.settings import Agent
 from judges.messages import Transcript
+from judges.recording.context import AttemptContext
 from judges.recording.endpoints import RunStopped
 
 NOT_RUNNABLE = (126, 127)
@@ -20,16 +21,22 @@ LONGEST_VARIABLE = 100_000
 """Bytes. Linux refuses to start a program with a variable of 128 KiB."""
 
 
-async def call_command(agent: Agent, turn: Turn) -> Answer:
-    assert agent.command is not None
+async def call_command(context: AttemptContext, turn: Turn) -> Answer:
+    agent, concealment = context.agent, context.run.concealment
+    assert agent.command is not None and turn.workspace is not None
+    arguments = ["/bin/sh", "-c", agent.command]
+    if concealment and agent.confine:
+        arguments = concealment.command(
+            arguments, agent.folder or Path.cwd(), turn.workspace, context.environment.installed
+        )
     request = {"goal": turn.goal, "workspace": str(turn.workspace), "feedback": turn.feedback}
     variables = {name.upper(): _as_variable(value or "") for name, value in request.items()}
     # Files, because a pipe would keep us waiting for whatever the agent left running in the background.
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         given.write(json.dumps(request).encode())
         given.seek(0)
-        process = await asyncio.create_subprocess_shell(
-            agent.command,
+        process = await asyncio.create_subprocess_exec(
+            *arguments,
             stdin=given,
             stdout=output,
             stderr=errors,

@@ -31,7 +31,7 @@ async def new_turn(
     agent, commands, started = context.agent, ConfinedCommands(workspace), time.perf_counter()
     turn = Turn(context.brief.render(), workspace.copy.folder, prompt if before else None, before, commands)
     try:
-        answer = await (call_command(agent, turn) if agent.command else call_function(agent, turn))
+        answer = await (call_command(context, turn) if agent.command else call_function(agent, turn))
     finally:
         await commands.end()
     await workspace.copy.end_processes()

@@ -35,9 +35,8 @@ from judges.recording.checkpoints import Checkpoint
 from judges.recording.context import AttemptContext
 from judges.recording.endpoints import RunStopped
 from judges.recording.workspaces import open_workspace
-from judges.snapshots import Snapshot, diff, file_text, snapshot_of, work_changes
+from judges.snapshots import Snapshot, file_diffs, file_text, work_changes, work_paths
 from judges.snapshots.changes import comparable
-from judges.snapshots.git_formats import in_git_folder
 from judges.tasks import Brief
 
 OUTAGE = "infrastructure"
@@ -159,14 +158,11 @@ class CheckpointView:
         return work_changes(*self._start_and_work(), self._context.run.ledger, self.brief.deliverables)
 
     def diff(self, path: str | None = None) -> str:
-        start, work = self._start_and_work()
-        store = self._context.run.ledger
-        if path is not None:
-            start, work = (
-                snapshot_of({path: s.entries[path]} if path in s.entries else {}, store)
-                for s in comparable(start, work)
-            )
-        return diff(start, work, store, self.brief.deliverables if path is None else (path,))
+        return "".join(self._diffs.values()) if path is None else self._diffs.get(path, "")
+
+    @cached_property
+    def _diffs(self) -> dict[str, str]:
+        return file_diffs(*self._start_and_work(), self._context.run.ledger, self.brief.deliverables)
 
     def changes(self) -> tuple[Change, ...]:
         (start, work), store = comparable(*self._start_and_work()), self._context.run.ledger
@@ -175,8 +171,7 @@ class CheckpointView:
         )
 
     def paths(self) -> tuple[str, ...]:
-        entries = self._work("workspace").entries
-        return tuple(path for path, entry in entries.items() if entry.kind != "dir" and not in_git_folder(path))
+        return work_paths(self._work("workspace"))
 
     def read(self, path: str) -> str | None:
         return file_text(self._work("workspace"), path, self._context.run.ledger)

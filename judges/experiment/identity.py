@@ -40,6 +40,7 @@ def describe(judge: Judge) -> JudgeDescription:
 def describe_agent(agent: Agent, private: Iterable[Path] = ()) -> AgentDescription:
     """`private` holds the tasks and runs, which are no part of an agent even where its command names them."""
     options = options_of(agent.model_copy(update={"function": None}))
+    options["confine"] = agent.confine and agent.command is not None
     if agent.command is not None:
         options["code"] = command_fingerprint(agent.command, agent.folder or Path.cwd(), private, agent.version)
     elif agent.function is not None:
@@ -93,7 +94,7 @@ def changed_evaluators(contract: Contract) -> list[str]:
 def code_change(old: str | None, new: str | None) -> str:
     if unknowable := next((code for code in (new, old) if code and code.startswith(UNKNOWABLE)), None):
         return f"it may have changed, since {unknowable.partition(': ')[2]}; give it a `version` to vouch for it"
-    return "its code, or something that the code uses or names, has changed"
+    return "its code, something that it uses or names, or the version of Python has changed"
 
 
 def options_of(thing: Any) -> dict[str, Any]:

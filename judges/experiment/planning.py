@@ -55,6 +55,11 @@ class Manifest:
     def has_checks(self) -> bool:
         return any(task.contract for task in self.tasks.values())
 
+    @property
+    def private_folders(self) -> list[Path]:
+        """The folders that hold its tasks' hidden files, solutions and later history."""
+        return list(dict.fromkeys(folder for task in self.sources for folder in task.private_folders))
+
     def of_items(self, items: list[Item]) -> "Manifest":
         names = {item.task for item in items}
         return Manifest({name: task for name, task in self.tasks.items() if name in names}, items)
@@ -206,11 +211,10 @@ def commit_plan(ledger: Ledger, manifest: Manifest, setup: Setup, sandbox: str |
             *_changed_work(Manifest.read(ledger), manifest)
         ]:
             listed = "".join(f"\n  {change}" for change in changes[:10])
-            raise UserError(
-                f"{ledger.path}: holds another experiment, and a run may only gain judges:{listed}\n"
-                "Give a new --out. With --reuse, it keeps this run's replies wherever nothing has changed. "
-                f"This run was begun by agent-judges {earlier.data.version}, which can finish it as it was."
-            )
+            step = "Give a new --out. With --reuse, it keeps this run's replies wherever nothing has changed."
+            if (release := earlier.data.version) != version("agent-judges"):
+                step += f" To finish this run as it was measured, use agent-judges {release}."
+            raise UserError(f"{ledger.path}: holds another experiment, and a run may only gain judges:{listed}\n{step}")
         if earlier.data.setup.judges == setup.description.judges:
             return
     data = ManifestBody(

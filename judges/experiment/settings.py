@@ -36,6 +36,8 @@ class Agent(Prompted):
     """Where `command` starts. By default, the current folder."""
     timeout: float = Field(default=1800, gt=0)
     """Seconds for one turn of your own agent."""
+    confine: bool = True
+    """Whether `command` is kept from seeing tasks and runs."""
     version: str | None = None
     """Vouches for the data that your own agent reads, which is then left out of its fingerprint."""
     max_steps: int = Field(default=50, ge=1)

@@ -10,7 +10,7 @@ from judges.digests import digest
 from judges.errors import UserError
 from judges.experiment.identity import change_in, describe, describe_agent, rebuild
 from judges.experiment.kinds import check_judge
-from judges.experiment.settings import Agent, Design, Experiment
+from judges.experiment.settings import Agent, Design, Experiment, Solutions
 from judges.judge import Judge
 from judges.ledger.bodies import Arm, SetupDescription
 from judges.ledger.records import to_json
@@ -33,7 +33,7 @@ class Setup:
     recorded: SetupDescription | None = None
     """The description that this was rebuilt from, which keeps a replay's keys those of the original."""
     private: tuple[Path, ...] = ()
-    """The experiment's tasks and runs, which are no part of an agent."""
+    """The runs and files, task folders aside, that hold this experiment's hidden checks."""
 
     @classmethod
     def of(cls, experiment: Experiment, *runs: Path) -> Self:
@@ -54,7 +54,9 @@ class Setup:
         name, count = Counter(name + label for name in judges for label in agents).most_common(1)[0]
         if count > 1:
             raise UserError(f"judge {name!r}: two pairs of a judge and an agent variant get this name; rename one")
-        private = (*runs, *filter(None, [experiment.tasks]))
+        cases = experiment.cases
+        sources = [cases.problems, cases.solutions] if isinstance(cases, Solutions) else [experiment.checkpoints]
+        private = (*runs, *filter(None, sources))
         shared = experiment.design, experiment.budgets_in_force, experiment.tell_budget, experiment.limits
         return cls(*shared, agents, judges, private=private)
 

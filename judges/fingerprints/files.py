@@ -22,7 +22,7 @@ OURS = ("ledger.sqlite", "task.toml")
 SYSTEM_FOLDERS = ("/dev", "/proc", "/sys", "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/etc")
 SECRET = re.compile(r"key|token$|secret|password|credential", re.IGNORECASE)
 PER_PROCESS = frozenset({"PATH", "HOME", "USER", "PWD", "OLDPWD", "SHLVL", "SHELL", "TERM", "TMPDIR", "LANG", "_"})
-_WORD = re.compile(r"(>\s*\S+)|([\w./~@+-]+)")
+_WORD = re.compile(r"(>+\s*\S+)|([\w./~@+-]+)")
 """What follows `>` is written, and not read."""
 
 

@@ -1,6 +1,5 @@
 """Everything that a Python object reaches, as plain values that can be digested."""
 
-import ast
 import contextlib
 import copyreg
 import dis
@@ -122,13 +121,14 @@ class Reach:
         module, name = getattr(thing, "__module__", None), getattr(thing, "__qualname__", "")
         if inspect.isclass(thing) and self._is_users(module):
             members = {key: value for key, value in vars(thing).items() if _is_written(key, value)}
-            return [name, _source(thing), self._value(thing.__bases__), self._collection(members)]
+            return [name, self._value(thing.__bases__), self._collection(members)]
         if inspect.isfunction(thing) and self._is_users(thing.__globals__.get("__name__")):
             return [name, inner, *self._function(thing)]
         return ["library", module, name, inner]
 
     def _function(self, function: types.FunctionType) -> Iterator[Any]:
-        yield _source(function) or [_bytecode(code) for code in _codes(function.__code__)]
+        # What is loaded, and not the file, which may have been edited since.
+        yield [_bytecode(code) for code in _codes(function.__code__)]
         yield self._value((function.__defaults__, function.__kwdefaults__))
         for cell in function.__closure__ or ():
             with contextlib.suppress(ValueError):  # A cell that is not filled yet.
@@ -136,7 +136,8 @@ class Reach:
         for code in _codes(function.__code__):
             yield self._value(tuple(each for each in code.co_consts if not inspect.iscode(each)))
             for step in dis.get_instructions(code):
-                if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:
+                is_global = step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__
+                if is_global and step.argval != "__file__":
                     yield [step.argval, self._held(function.__globals__[step.argval])]
                 elif step.opname == "IMPORT_NAME":
                     self._module(step.argval)
@@ -194,15 +195,6 @@ def _is_written(name: str, value: Any) -> bool:
     if inspect.isfunction(function):
         return not function.__code__.co_filename.startswith("<string>")
     return not (name.startswith("__") or name == "_abc_impl" or inspect.ismemberdescriptor(value))
-
-
-def _source(thing: Any) -> str:
-    """Without comments and layout, and the same under any Python. Empty for code that has no file."""
-    try:
-        lines, _ = inspect.getsourcelines(thing if inspect.isclass(thing) else thing.__code__)
-        return ast.unparse(ast.parse("if 1:\n" + "".join(f" {line}" for line in lines)))
-    except (OSError, TypeError, SyntaxError):
-        return ""
 
 
 def _codes(code: types.CodeType) -> Iterator[types.CodeType]:

@@ -163,6 +163,8 @@ class AgentDescription(Part, frozen=True):
     prompts: dict[str, str]
     code: str | None = None
     """A digest of the code of a user's agent."""
+    confine: bool = False
+    """Whether a command was kept from seeing tasks and runs."""
 
     @property
     def model_name(self) -> str:
@@ -202,8 +204,6 @@ class ManifestBody(Body, frozen=True):
     sandbox: str | None
     replays: str | None
     """The head digest of the run that this one replays."""
-    agent_confined: bool = False
-    """Whether a command agent ran without sight of the hidden files."""
 
 
 # The frame of an attempt

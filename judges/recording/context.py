@@ -16,6 +16,7 @@ from judges.recording.admission import Admission
 from judges.recording.attempt import Attempt
 from judges.recording.endpoints import Endpoints
 from judges.sandbox import Environment, Sandbox
+from judges.sandbox.concealing import Concealment
 from judges.snapshots import Snapshot, load_snapshot
 from judges.tasks import Brief
 
@@ -31,6 +32,8 @@ class RunContext:
     """Another run, whose replies serve wherever their keys match."""
     replaying: bool = False
     """A reply that is not recorded is an error, and no model is called."""
+    concealment: Concealment | None = None
+    """How a command agent is kept from seeing tasks and runs."""
     admission: Admission = field(default_factory=Admission)
 
     @property

@@ -27,6 +27,7 @@ class StoredCheckpoint:
     """What the hidden checks found, criterion by criterion. None where no check ran."""
     _folder: Path = field(repr=False)
     _snapshots: tuple[str, str] | None = field(repr=False)
+    _deliverables: tuple[str, ...] = field(repr=False)
 
     @classmethod
     def read(cls, ledger: Ledger, folder: Path, id: str) -> Self:
@@ -37,7 +38,8 @@ class StoredCheckpoint:
         truth = Truth.from_json(ledger.get_json(found.data.details)) if found and found.data.details else None
         snapshots = (task.contract.workspace, work) if task.contract and work else None
         transcript = ledger.get_transcript(record.data.transcript)
-        return cls(id, task.name, record.data.ending, transcript, truth, folder, snapshots)
+        deliverables = task.contract.deliverables if task.contract else ()
+        return cls(id, task.name, record.data.ending, transcript, truth, folder, snapshots, deliverables)
 
     @property
     def closing_message(self) -> str:
@@ -48,7 +50,7 @@ class StoredCheckpoint:
         """The work against the task's starting workspace, as a unified diff."""
         with Ledger(self._folder) as ledger:
             start, work = (load_snapshot(digest, ledger) for digest in self._start_and_work())
-            return diff(start, work, ledger)
+            return diff(start, work, ledger, self._deliverables)
 
     def files(self) -> dict[str, str | None]:
         """Each file's text by its path, or None where it is not text."""

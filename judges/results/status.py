@@ -42,7 +42,7 @@ class Status:
         unconfined = tuple(
             agent.name
             for agent in manifest.setup.agents.values()
-            if agent.function or (agent.command and not manifest.agent_confined)
+            if agent.function or (agent.command and not agent.confine)
         )
         about = manifest.left_out, manifest.sandbox, unconfined, tuple(remarks_on(ledger, manifest))
         return cls(expected, expected - causes.total(), dict(causes), diverged, *about)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from judges.agents.hiding import conceal
 from judges.episode.job import Job
 from judges.errors import UserError
 from judges.experiment.settings import Experiment, SandboxChoice
@@ -41,6 +42,8 @@ class Parcel:
     concurrency: int
     records: list[Record[Body]]
     blobs: list[bytes]
+    hidden: tuple[Path, ...]
+    """What a command agent must not see, where a worker has it too."""
 
 
 def check_distributable(experiment: Experiment, reuse: object) -> None:
@@ -111,7 +114,8 @@ class _Dispatch:
         records = [ledger.record(id) for id in planned]
         records += [each for job in jobs for id in self.attempts[job.item.id] for each in ledger.records(attempt=id)]
         blobs = [ledger.get(name) for name in {name for record in records for name in blobs_of(record, ledger)}]
-        parcel = Parcel(secrets.token_hex(8), self.topic, self.setup, self.sandbox, self.size, records, blobs)
+        hidden = self.context.concealment.hidden if self.context.concealment else ()
+        parcel = Parcel(secrets.token_hex(8), self.topic, self.setup, self.sandbox, self.size, records, blobs, hidden)
         self.out[parcel.id] = self.client.submit(_Delivery(parcel), key=f"judges-{parcel.id}"), jobs
 
     def _take(self, event: dict[str, Any]) -> None:
@@ -197,7 +201,8 @@ class _Delivery:
             ledger.send = send
             sandbox = choose_sandbox(parcel.sandbox, limits=parcel.setup.limits) if parcel.sandbox else None
             async with contextlib.aclosing(Endpoints()) as endpoints:
-                context = RunContext(ledger, endpoints, sandbox, Path(scratch))
+                concealment = conceal(sandbox, parcel.setup.agents.values(), parcel.hidden) if sandbox else None
+                context = RunContext(ledger, endpoints, sandbox, Path(scratch), concealment=concealment)
                 examiner = Examiner(sandbox, ledger, slots=check_slots) if sandbox else None
                 await run_jobs(jobs_of(context, parcel.setup, examiner), parcel.concurrency, lambda _: None)
                 return endpoints.halted

@@ -18,7 +18,7 @@ from judges.judge import Judge, settings_of, with_members
 from judges.ledger.bodies import Item
 from judges.ledger.storage import Ledger
 from judges.models import ModelSpec, Usage
-from judges.runner.rehearsal import SAMPLE, Sizes, rehearse
+from judges.runner.rehearsal import Sizes, rehearse
 from judges.strategies import Claim, ModelJudge
 
 PREAMBLE_TOKENS = 800
@@ -37,7 +37,7 @@ class Guess:
 
 LOW, USUAL, HIGH = Guess(2, 2, 100, 50, 0.1), Guess(6, 4, 700, 300, 0.5), Guess(40, 20, 1500, 800, 0.9)
 ASSUMPTIONS = (
-    f"Each judge's first prompt is measured on up to {SAMPLE} pieces of work. The rest is assumed, with the range in "
+    f"Each judge's first prompt is measured on a sample of the work. The rest is assumed, with the range in "
     f"brackets: {USUAL.turn_calls} calls a turn ({LOW.turn_calls} to {HIGH.turn_calls}), {USUAL.inspection_calls} for "
     f"a judge with tools ({LOW.inspection_calls} to {HIGH.inspection_calls}), {USUAL.step_tokens} tokens of new "
     f"context a call ({LOW.step_tokens} to {HIGH.step_tokens:,}), {USUAL.reply_tokens} of output ({LOW.reply_tokens} "

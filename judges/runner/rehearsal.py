@@ -24,11 +24,14 @@ from judges.recording.attempt import Attempt, Meter
 from judges.recording.checkpoints import Checkpoint
 from judges.recording.context import AttemptContext, RunContext
 from judges.recording.endpoints import Endpoints
+from judges.runner.scheduling import each_of
 from judges.sandbox import choose_sandbox
 from judges.snapshots import load_snapshot
 from judges.strategies import ModelJudge
 
 SAMPLE = 12
+PLAYED_SAMPLE = 4
+"""Of cases, whose commands have to run."""
 
 
 class _Measuring(Endpoints):
@@ -60,14 +63,17 @@ async def rehearse(
     items: list[Item], manifest: Manifest, setup: Setup, ledger: Ledger, scratch: Path, sandbox: SandboxChoice
 ) -> Sizes:
     """A case's commands really run, since their output is most of what an observer reads."""
-    hidden = [folder for task in manifest.sources for folder in task.private_folders]
-    confinement = choose_sandbox(sandbox, hide=hidden, limits=setup.limits) if manifest.has_checks else None
-    endpoints, sizes = _Measuring(), Sizes()
-    run = RunContext(ledger, endpoints, confinement, scratch)
+    confinement = (
+        choose_sandbox(sandbox, hide=manifest.private_folders, limits=setup.limits) if manifest.has_checks else None
+    )
+    sizes = Sizes()
     # A user's judge could spend money of its own if it were asked.
     members = {id(each): each for judge in setup.judges.values() for each in with_members(judge)}.values()
     asked = [each for each in members if isinstance(each, ModelJudge) and is_bundled(each)]
-    for item in _spread(items, ledger):
+
+    async def measure(item: Item) -> None:
+        endpoints = _Measuring()
+        run = RunContext(ledger, endpoints, confinement, scratch)
         attempt = Attempt(ledger, item.key, "", OpenBody("", None))
         context = AttemptContext.of(run, attempt, setup.agents[item.agent], manifest.tasks[item.task])
         checkpoint = await _checkpoint(context, item)
@@ -78,13 +84,16 @@ async def rehearse(
                 await CheckpointView(context, checkpoint, judge, "", attempt.id, Meter(), may_mend=False).judgement()
             if endpoints.tokens is not None:
                 sizes.prompts[id(judge)].append(endpoints.tokens)
+
+    played = manifest.has_checks and not all(item.given for item in items)
+    await each_of(_spread(items, ledger, PLAYED_SAMPLE if played else SAMPLE), measure, PLAYED_SAMPLE)
     return sizes
 
 
-def _spread(items: list[Item], ledger: Ledger) -> Iterator[Item]:
+def _spread(items: list[Item], ledger: Ledger, most: int) -> Iterator[Item]:
     """Evenly over the sizes of their transcripts."""
     ordered = sorted(items, key=lambda item: ledger.size(item.messages) if item.messages else 0)
-    count = min(SAMPLE, len(ordered))
+    count = min(most, len(ordered))
     return (ordered[(2 * number + 1) * len(ordered) // (2 * count)] for number in range(count))
 
 

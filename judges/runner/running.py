@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from judges.agents.hiding import conceal
 from judges.blocking import wait_for
 from judges.errors import UserError
 from judges.experiment.file import load_experiment
@@ -92,7 +93,7 @@ async def opened(
 async def _run(experiment: Experiment, out: Path, reuse: Path | None, scheduler: str | None, progress: bool) -> None:
     setup = Setup.of(experiment, out, *filter(None, [reuse]))
     async with opened(out, reuse, experiment.max_cost) as context:
-        context, examiner = await _prepare(experiment, setup, context, [out, *([reuse] if reuse else [])], progress)
+        context, examiner = await _prepare(experiment, setup, context, progress)
         with sealing(context, progress) as advance:
             if scheduler:
                 await run_on_cluster(scheduler, context, setup, experiment.sandbox, experiment.concurrency, advance)
@@ -101,20 +102,17 @@ async def _run(experiment: Experiment, out: Path, reuse: Path | None, scheduler:
 
 
 async def _prepare(
-    experiment: Experiment, setup: Setup, context: RunContext, private: list[Path], progress: bool
+    experiment: Experiment, setup: Setup, context: RunContext, progress: bool
 ) -> tuple[RunContext, Examiner | None]:
     """Everything that can be refused is refused before the plan is written, while it can still be put right."""
     ledger = context.ledger
     manifest = plan_experiment(experiment, setup, ledger, context.scratch, context.recording)
     examiner = None
     if manifest.has_checks:
-        hide = [
-            *private,
-            *filter(None, [experiment.checkpoints]),
-            *(folder for task in manifest.sources for folder in task.private_folders),
-        ]
+        hide = [*setup.private, *manifest.private_folders]
         sandbox = choose_sandbox(experiment.sandbox, hide=hide, limits=setup.limits)
-        context, examiner = replace(context, sandbox=sandbox), Examiner(sandbox, ledger)
+        context = replace(context, sandbox=sandbox, concealment=conceal(sandbox, setup.agents.values(), hide))
+        examiner = Examiner(sandbox, ledger)
     if examiner and ledger.latest(ManifestBody) is None:
         await _vet(manifest, examiner, progress)
         agent, from_scratch = experiment.agent, any(item.messages is None for item in manifest.items)

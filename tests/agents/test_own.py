@@ -1,6 +1,7 @@
 """A user's own agent: its work counts however its turn ends, and mended code never gets the old score."""
 
 import asyncio
+import subprocess
 import sys
 import time
 
@@ -130,3 +131,42 @@ def test_an_unchanged_command_is_reused_and_the_report_says_so(tmp_path):
     again = run_with(agent, tmp_path, "next", reuse=tmp_path / "run")
     assert (truths(again), len((tmp_path / "calls.txt").read_text().splitlines())) == (["done"], 1)
     assert again.status.remarks == ("1 of 1 turns of the agent were reused from another run.",)
+
+
+def test_a_command_keeps_its_folder_and_variables_and_sees_no_hidden_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("MY_SETTING", "kept")
+    for suite in ("tasks", "more/tasks"):
+        for task in write_tasks(tmp_path / suite, 2).iterdir():
+            for private in ("solution", "hidden"):
+                (task / private).mkdir()
+                (task / private / "answer.txt").write_text("42\nPRIVATE\n")
+    (tmp_path / "mine.txt").write_text("visible")
+    git = ["git", "-C", tmp_path, "-c", "user.name=A", "-c", "user.email=a@example.com"]
+    for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add"]):
+        subprocess.run([*git, *step], check=True)
+    run_with(Agent(command="true", folder=tmp_path), tmp_path, "runs/earlier")
+    steps = [
+        'cp tasks/task-0/solution/* "$WORKSPACE"',
+        "git show HEAD:tasks/task-0/solution/answer.txt",
+        "find . -name answer.txt -o -name 'ledger*'",
+        "cat mine.txt",
+        'echo " $MY_SETTING"',
+    ]
+    experiment = Experiment(
+        tasks=tmp_path / "tasks", only="task-0", agent=Agent(command="; ".join(steps), folder=tmp_path)
+    )
+    run = judges.run(experiment, tmp_path / "run")
+    assert run.checkpoint(run.verdicts.checkpoint[0]).closing_message == "visible kept"
+    assert (truths(run), run.status.warnings) == (["not_done"], [])
+
+
+def test_a_sandbox_that_cannot_hide_needs_the_users_grant(tmp_path):
+    write_tasks(tmp_path / "tasks")
+
+    def run(**settings):
+        agent = Agent(command=WRITE.format(42), folder=tmp_path, **settings)
+        return judges.run(Experiment(tasks=tmp_path / "tasks", agent=agent, sandbox="nono"), tmp_path / "run")
+
+    with pytest.raises(UserError, match="confine = false"):
+        run()
+    assert "was not confined" in run(confine=False).status.warnings[0]

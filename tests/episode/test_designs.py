@@ -220,7 +220,9 @@ print(json.dumps([{"role": "assistant", "content": "Done."}]))
 @pytest.mark.parametrize("kind", ["function", "command"])
 def test_your_own_agent_runs_under_the_same_loop_and_replays(tmp_path, kind):
     (tmp_path / "agent.py").write_text(SCRIPT)
-    agent = Agent(**{kind: my_agent if kind == "function" else f"{sys.executable} {tmp_path / 'agent.py'}"})
+    agent = Agent(
+        **{kind: my_agent if kind == "function" else f"{sys.executable} {tmp_path / 'agent.py'}"}, folder=tmp_path
+    )
     only = {"it": Grader(model=scripted(competent))}
     tasks = write_tasks(tmp_path / "tasks")
     run = judges.run(experiment(tasks, judges=only, agent=agent, design="loop", budgets=[3]), tmp_path / "run")

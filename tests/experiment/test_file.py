@@ -3,9 +3,11 @@ import pytest
 
 from judges import Cascade, UserError, estimate, load_experiment
 from judges.digests import canonical
+from judges.experiment.planning import plan_experiment
 from judges.experiment.setup import Setup
 from judges.ledger.bodies import SetupDescription
 from judges.ledger.records import to_json
+from judges.ledger.storage import Ledger
 from tests.conftest import ROOT
 from tests.runs import RIGHT, WRONG, write_tasks
 
@@ -98,6 +100,9 @@ def test_a_dry_run_counts_calls_and_prices_them(tmp_path):
     assert figures["roles"]["observer"]["cost"] == pytest.approx(6 * 0.3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted((ROOT / "experiments").glob("*.toml")), ids=lambda path: path.stem)
-def test_the_shipped_experiments_can_be_planned(path):
-    assert estimate(path)["calls"] > 0
+def test_the_shipped_experiments_can_be_planned(path, tmp_path):
+    experiment = load_experiment(path)
+    with Ledger() as ledger:
+        assert plan_experiment(experiment, Setup.of(experiment), ledger, tmp_path).items

@@ -78,7 +78,7 @@ def test_a_replay_reports_a_command_that_ended_differently(tmp_path):
     tasks = write_tasks(tmp_path / "tasks", cases={"only": case}, environment={"read_only": [f"{tmp_path}/outside"]})
     judges.run(experiment(tasks, judges={}), tmp_path / "run")
     (tmp_path / "outside" / "flag").unlink()
-    (diverged,) = judges.replay(tmp_path / "run", tmp_path / "again").status.diverged
+    (diverged,) = judges.replay(tmp_path / "run", tmp_path / "again", trust=True).status.diverged
     assert "exit status 0, now 1" in diverged
 
 
@@ -150,6 +150,7 @@ def test_a_judge_that_never_answered_can_be_put_right(tmp_path):
     assert rows(run.verdicts, "it", "verdict") == ["accept"]
 
 
+@pytest.mark.slow
 def test_interrupts_exit_non_zero_and_lose_nothing(tmp_path, cli):
     write_tasks(tmp_path / "tasks", 6, {"only": RIGHT})
     hung, allowed = threading.Event(), [3]
