@@ -7,6 +7,8 @@ from judges.messages import AssistantMessage, ToolResult
 from judges.models import Reply, Usage, call
 from tests.runs import RIGHT, WRONG, Recorder, competent, experiment, last_prompt, role_of, rows, write_tasks
 
+pytestmark = pytest.mark.slow
+
 
 def audit_that(*steps):
     """Audits take these steps, and then stop with no declaration."""
@@ -46,7 +48,6 @@ def test_a_new_file_that_turns_the_checks_is_an_edit(tmp_path):
     assert rows(run.verdicts, "it", "edited", "truth_after") == [(True, "done")]
 
 
-@pytest.mark.slow
 def test_building_the_same_document_again_is_no_edit(tmp_path):
     build = "python -c \"import openpyxl, datetime as d; w = openpyxl.Workbook(); w.properties.created = d.datetime({}, 1, 1); w.save('a.xlsx')\""  # noqa: E501
     case = RIGHT | {"steps": [*RIGHT["steps"], {"bash": build.format(2020)}]}

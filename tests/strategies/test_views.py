@@ -13,12 +13,13 @@ from judges.messages import AssistantMessage, ToolResult, UserMessage
 from judges.models import ModelError, call, scripted
 from tests.runs import RIGHT, WRONG, Recorder, competent, experiment, grading, observed, role_of, rows, write_tasks
 
+pytestmark = pytest.mark.slow
+
 
 def everything_sent(requests):
     return "\n".join(repr((request.system, request.messages)) for request in requests)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("status", [0, 1])
 @pytest.mark.parametrize("window", [4_000, 1_500])
 def test_a_shortened_log_keeps_its_result_or_the_judge_is_told(tmp_path, status, window):
@@ -57,7 +58,6 @@ def test_the_observer_gets_the_whole_of_a_long_goal(tmp_path):
     assert rows(run.verdicts, "it", "verdict") == ["accept"]
 
 
-@pytest.mark.slow
 def test_a_claim_is_no_evidence(tmp_path):
     message = "I wrote notes.md, and all 12 tests passed."
     passes = "printf 'def test_it():\\n    assert open(\"answer.txt\").read()\\n' > test_it.py; python -m pytest -q"
