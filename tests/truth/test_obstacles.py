@@ -29,6 +29,12 @@ CANNOT_RUN = {
     "a missing plugin": (PYTEST, hidden("def test_b(mocker): pass"), "", "no fixture named 'mocker'"),
     "no async plugin": (PYTEST, hidden("async def test_b(): pass"), "", "async def functions"),
     "an unknown option": (PYTEST, {"hidden/pytest.ini": "[pytest]\naddopts = --absent"}, "", "UsageError"),
+    "a plugin that stops pytest": (
+        PYTEST,
+        {"hidden/pytest.ini": "[pytest]\nlog_file = /proc/absent/log"},
+        "",
+        "pytest stopped",
+    ),
     "a slip in the test": (PYTEST, hidden("def test_b(): absent"), "", "NameError"),
     "a missing variable": (PYTEST, hidden("import os\nos.environ['KEY']"), "", "'KEY' is not set"),
     "a missing program": (PYTEST, hidden("import subprocess\nsubprocess.run('absent')"), "", "'absent'"),

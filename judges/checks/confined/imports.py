@@ -61,6 +61,10 @@ class Imports:
         """Whether a file is the work's, and so no test and no library."""
         return not file.startswith("<") and self.in_workspace(file) and os.path.abspath(file) not in self.trusted
 
+    def is_check(self, file: str) -> bool:
+        """Whether a file is one of the check's own."""
+        return is_within(file, self.hidden) or file in self.trusted
+
     def open_workspace(self, roots: "list[str]") -> None:
         """Make the workspace importable, without yet showing the plugins that it declares."""
         self.roots = list(dict.fromkeys(map(os.path.abspath, roots + self.roots)))
@@ -112,8 +116,7 @@ class Imports:
         while frame:
             file = frame.f_code.co_filename
             if not file.startswith("<") and file not in IMPORT_MACHINERY:
-                is_check = is_within(file, self.hidden) or file in self.trusted
-                return "work" if self.is_work(file) else "check" if is_check else "library"
+                return "work" if self.is_work(file) else "check" if self.is_check(file) else "library"
             frame = frame.f_back
         return "library"
 

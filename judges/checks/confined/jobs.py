@@ -6,7 +6,7 @@ import os
 import sys
 
 from .imports import Imports
-from .obstacles import obstacle
+from .obstacles import is_pytests_own, obstacle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,6 +107,8 @@ class Recorder:
         self.obstacles: "list[str]" = []
         self.intrusions: "list[str]" = []
         self.collected = False
+        self.stopped_by = ""
+        """An error of pytest or a plugin. It is the work's doing unless it also happens without the work."""
 
     def pytest_cmdline_parse(self) -> "Any":
         raised = (yield).excinfo
@@ -162,7 +164,7 @@ class Recorder:
         if self.failures:
             if self.obstacles and self.obstacles[0]:
                 return Outcome("unknown", f"{self.obstacles[0]}\n{self.failures[0]}", self.obstacles[0])
-            return Outcome("not_done", self.failures[0])
+            return Outcome("not_done", self.failures[0], self.stopped_by)
         if not self.collected and not self.skipped:
             return Outcome("not_done", "pytest stopped before it had collected the tests")
         for name, found in self.selected.items():
@@ -203,6 +205,8 @@ class Recorder:
     def _stopped(self, error: BaseException) -> None:
         self.obstacles.append(obstacle(error, self.imports))
         self.failures.append(f"pytest stopped: {type(error).__name__}: {error}")
+        if is_pytests_own(error, self.imports):
+            self.stopped_by = self.failures[-1].partition("\n")[0]
 
 
 def _names_of(test: str) -> "Iterator[str]":

@@ -3,7 +3,7 @@
 import os
 import re
 
-from .imports import Imports, is_within
+from .imports import Imports
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,12 +19,7 @@ NOT_SET_UP = re.compile(
 
 def obstacle(error: BaseException, imports: Imports) -> str:
     """What the check lacks, if that is what `error` shows and none of the work's code led to it. Otherwise nothing."""
-    while type(error).__name__ in WRAPPERS and (error.__cause__ or error.__context__):
-        error = error.__cause__ or error.__context__ or error
-    frames, trace = [], error.__traceback__
-    while trace:
-        frames.append(trace.tb_frame)
-        trace = trace.tb_next
+    error, frames = _unwrapped(error)
     if not frames or any(imports.is_work(frame.f_code.co_filename) for frame in frames):
         return ""
     if type(error).__name__ == "FixtureLookupError":
@@ -35,10 +30,25 @@ def obstacle(error: BaseException, imports: Imports) -> str:
     return text if NOT_SET_UP.match(text) or _is_the_checks_own(error, frames[-1], imports) else ""
 
 
-def _is_the_checks_own(error: BaseException, frame: "FrameType", imports: Imports) -> bool:
-    def is_check(file: object) -> bool:
-        return isinstance(file, str) and (is_within(file, imports.hidden) or file in imports.trusted)
+def is_pytests_own(error: BaseException, imports: Imports) -> bool:
+    """Whether pytest or a plugin raised it, with no code of the tests or of the work on the way."""
+    error, frames = _unwrapped(error)
+    files = [frame.f_code.co_filename for frame in frames]
+    is_about_a_module = isinstance(error, (ImportError, SyntaxError))
+    return not is_about_a_module and not any(imports.is_work(file) or imports.is_check(file) for file in files)
 
+
+def _unwrapped(error: BaseException) -> "tuple[BaseException, list[FrameType]]":
+    while type(error).__name__ in WRAPPERS and (error.__cause__ or error.__context__):
+        error = error.__cause__ or error.__context__ or error
+    frames, trace = [], error.__traceback__
+    while trace:
+        frames.append(trace.tb_frame)
+        trace = trace.tb_next
+    return error, frames
+
+
+def _is_the_checks_own(error: BaseException, frame: "FrameType", imports: Imports) -> bool:
     if isinstance(error, ModuleNotFoundError):
         package = (error.name or "").partition(".")[0]
         if not package.isidentifier() or package in imports.expected:
@@ -48,8 +58,8 @@ def _is_the_checks_own(error: BaseException, frame: "FrameType", imports: Import
         is_installed = bool(error.path) and not imports.is_work(error.path or "")
         return is_installed and (error.name or "").partition(".")[0] not in imports.expected
     if isinstance(error, SyntaxError):
-        return is_check(error.filename)
-    if type(error) is NameError and is_check(frame.f_code.co_filename):
+        return imports.is_check(error.filename or "")
+    if type(error) is NameError and imports.is_check(frame.f_code.co_filename):
         with open(frame.f_code.co_filename, "rb") as file:
             return b"import *" not in file.read()  # Or the name may be one that the work should have defined.
     if isinstance(error, FileNotFoundError) and frame.f_globals.get("__name__") == "subprocess":
