@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from judges.analysis.columns import TUNED
 from judges.analysis.losses import Option
 from judges.analysis.preferences import Preferences
 from judges.analysis.sizing import tasks_for_ceiling, tasks_for_gap
@@ -20,7 +21,8 @@ def headline(pick: Option, threshold: float | None, agent: str) -> str:
     if pick.control == "no_judge":
         return f"{opening} {pick.name}: accept the agent's first claim."
     if threshold is not None:
-        return f"{opening} {pick.name}, which accepts above a confidence of {threshold:g}."
+        extreme = {0.0: ", and so nearly everything", 1.0: ", and so nothing"}.get(threshold, "")
+        return f"{opening} {pick.name}, which accepts above a confidence of {threshold:g}{extreme}."
     return f"{opening} {_label(pick)}."
 
 
@@ -49,7 +51,7 @@ def winner(standings: Standings) -> Iterator[str]:
     pick = standings.options[standings.pick]
     others = any(option.judge != pick.judge and option.control != "oracle" for option in standings.options)
     if others:
-        yield f"{pick.judge} is the winner: every other judge is ruled out."
+        yield f"{standings.winner} is the winner: every other judge is ruled out."
     elif standings.losses.preferences.max_false_accept_rate is not None:
         yield "It is shown to keep false accepts within the ceiling."
     yield from _own_variants(standings)
@@ -75,7 +77,8 @@ def tie(standings: Standings) -> Iterator[str]:
     pick, rivals = standings.options[standings.pick], _rivals(standings)
     excess = standings.against_leader(standings.contest.gaps.value)
     if unpaired := [arm for arm in rivals if np.isnan(excess[arm]) and arm != standings.leader]:
-        yield f"{pick.name} shares too little work with {_named(standings, unpaired)}; give them the same items."
+        yield f"This is only a guess: it shares too little work with {_named(standings, unpaired)}."
+        yield "Give them the same items."
     if unsure := _unsure_of_ceiling(standings):
         yield f"It is shown to respect the ceiling; {_named(standings, unsure)} may lose less, but is not."
     if rest := [arm for arm in rivals if arm not in unpaired and arm not in unsure]:
@@ -160,7 +163,8 @@ def set_aside(standings: Standings) -> Iterator[str]:
         if out := [
             arm for arm, option in options.items() if option.name == option.judge and option.name not in running
         ]:
-            yield f"{caption}: {_named(standings, out)}."
+            names = [_name(options[arm]) + " without tuning" * (options[arm].name + TUNED in running) for arm in out]
+            yield f"{caption}: {_listing(list(dict.fromkeys(names)))}."
 
 
 def plan(standings: Standings) -> tuple[int | None, str]:

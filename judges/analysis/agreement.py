@@ -33,7 +33,8 @@ def agreement_table(judged: Verdicts) -> pd.DataFrame:
         left, right = pairing.shared(first, second)
         if len(task := pairing.tasks_of[first][left]):
             ours, theirs = own_shares[first][left], own_shares[second][right]
-            both_wrong = own_wrong[first][left] @ own_wrong[second][right]
+            # A matrix product would start threads, which costs more than the sum.
+            both_wrong = (own_wrong[first][left] * own_wrong[second][right]).sum()
             rows.append((*judged.judges[[first, second]], *_agreement(ours, theirs, task), both_wrong))
     return pd.DataFrame(rows, columns=AGREEMENT_COLUMNS)
 

@@ -90,7 +90,7 @@ class _Sides:
             names = list(DIFFERENCE_COLUMNS)[3:]
             found[name] = gap = dict(zip(names, measure.difference(after, before, shared), strict=True))
             weights = np.minimum(measure.counts[after][shared[0]], measure.counts[before][shared[1]])
-            was = float(divide(weights @ measure.means[before][shared[1]], weights.sum()))
+            was = float(divide((weights * measure.means[before][shared[1]]).sum(), weights.sum()))
             values = was, was + gap["difference"], gap["difference"], gap["difference_low"], gap["difference_high"]
             figures |= {f"{name}_{suffix}": value for suffix, value in zip(MEASURE_SUFFIXES, values, strict=True)}
         p = holm(np.array([gap["p"] for gap in found.values()]))

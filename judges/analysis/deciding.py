@@ -34,7 +34,7 @@ class Decision(NamedTuple):
         if self.standings is None:
             losses, flips = pd.DataFrame(columns=LOSS_COLUMNS), pd.DataFrame(columns=FLIP_COLUMNS)
         else:
-            losses, flips = self.standings.table(self.recommendation.judge), flip_table(self.standings)
+            losses, flips = self.standings.table(self.recommendation.judge is not None), flip_table(self.standings)
         return losses.assign(agent=self.recommendation.agent), flips.assign(agent=self.recommendation.agent)
 
 

@@ -80,7 +80,7 @@ def recommend(standings: Standings, thresholds: Mapping[str, float], agent: str 
         loss=_known(standings.loss.value[standings.pick]),
         regret=regret,
         basis=basis,
-        judge=_winner(standings) if basis in ("winner", "cheaper") else None,
+        judge=standings.winner if basis in ("winner", "cheaper") else None,
         leader=standings.options[standings.leader].name,
         contenders=standings.names(standings.among("contender", "unmeasured")),
         beats_trust=bool(standings.trust[1]) if standings.trust and measured else None,
@@ -102,19 +102,9 @@ def _basis(standings: Standings) -> Basis:
         return "ceiling_not_shown"
     if standings.against_leader(standings.contest.gaps.value)[standings.pick] > EQUAL:
         return "cheaper"
-    if _winner(standings):
+    if standings.winner:
         return "winner"
     return "only_judge" if len({option.judge for option in standings.options}) == 1 else "tie"
-
-
-def _winner(standings: Standings) -> str | None:
-    """A judge wins if only its own budgets and its tuned variant are left in the running."""
-    running = [standings.options[arm] for arm in standings.among("contender")]
-    names, judges = {option.name for option in running}, {option.judge for option in running}
-    beat_nobody = all(option.judge in judges for option in standings.options) and "beaten" not in standings.standing
-    if len(judges) > 1 or (beat_nobody and standings.losses.preferences.max_false_accept_rate is None):
-        return None
-    return running[0].name if len(names) == 1 else running[0].judge
 
 
 def _known(value: float) -> float | None:

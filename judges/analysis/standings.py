@@ -94,6 +94,16 @@ class Standings:
         return result
 
     @cached_property
+    def winner(self) -> str | None:
+        """The judge whose own budgets and tuned variant are all that is left in the running."""
+        running = [self.options[arm] for arm in self.among("contender")]
+        names, judges = {option.name for option in running}, {option.judge for option in running}
+        unopposed = all(option.judge in judges for option in self.options) and "beaten" not in self.standing
+        if len(judges) != 1 or (unopposed and self.losses.preferences.max_false_accept_rate is None):
+            return None
+        return running[0].name if len(names) == 1 else running[0].judge
+
+    @cached_property
     def trust(self) -> tuple[float, bool] | None:
         """The loss of accepting every claim, and whether some arm is shown to do better. None if it is no option."""
         losses, preferences = self.losses, self.losses.preferences
@@ -107,13 +117,13 @@ class Standings:
         unjudged = [arm for arm in self.field if self.options[arm].control == "no_judge"]
         return (float(self.loss.value[unjudged[0]]), self.standing[unjudged[0]] == "beaten") if unjudged else None
 
-    def table(self, winner: str | None) -> pd.DataFrame:
+    def table(self, won: bool) -> pd.DataFrame:
         """The `losses` table, lowest loss first."""
         arms = np.arange(len(self.options))
         figures = {
             "judge": [option.name for option in self.options],
             "budget": [option.budget for option in self.options],
-            "standing": np.where((arms == self.leader) & (winner is not None), "recommended", self.standing),
+            "standing": np.where((arms == self.leader) & won, "recommended", self.standing),
             "pick": arms == self.pick,
             "regret": self.regret,
             "p": self.p,

@@ -50,6 +50,7 @@ def test_tuning_rescues_a_judge_that_ranks_well_and_accepts_everything():
         0.85,
         "eager[tuned]",
     )
+    assert "eager[tuned] is the winner" in choice.reason and "eager without tuning" in choice.reason
     assert judges["false_accept_rate"].loc[["eager", "eager[tuned]"]].tolist() == [1, 0]
     assert judges["tuned_from"].to_dict() == {"eager[tuned]": "eager", "plain": "", "eager": ""}
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["thresholds"] == {"eager": 0.85}
