@@ -1,47 +1,36 @@
-"""What a log's reader yields, and how a stream of it is cut into checkpoints."""
+"""One checkpoint of a log, whatever its format."""
 
+import re
 from collections import deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from judges.messages import AssistantMessage, Message, ToolResult, Transcript, UserMessage
+from judges.messages import AssistantMessage, Message, ToolCall, ToolResult, Transcript
 
 MAX_CHARACTERS = 16_000_000
 MAX_DEPTH = 100
-MAX_ROUNDS = 20
 NO_REQUEST = "(The log does not show the request.)"
-WHOLE_DIALOGUE = "Do everything that the user asks in the conversation, within any instructions given at its start."
+ENDING_TOOL = re.compile(
+    r"(?i)finish(ed)?|submit(_?(answer|solution|result))?|final_?(answer|result)|done|terminate|stop|exit"
+    r"|end_(turn|task|conversation|execution)|(mark_)?task_(complete|done)|complete_task|attempt_completion"
+    r"|transfer_to_human\w*|structured_?output"
+)
+ENDING_COMMAND = re.compile(r"^submit\s*$|COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT")
+LABEL_WORDS = {
+    **dict.fromkeys(("c", "done", "yes", "true"), "done"),
+    **dict.fromkeys(("i", "n", "not_done", "no", "false"), "not_done"),
+}
 
 
 @dataclass(frozen=True, slots=True)
-class LoggedVerdict:
+class OldVerdict:
+    """A verdict that the log holds. It becomes a row of its own, and no new judge is shown it."""
+
     judge: str
     verdict: str
     status: str = ""
     reason: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Goal:
-    """What the current request is held to, where the log states it apart from the user's words."""
-
-    text: str
-    rubric: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Interjection:
-    """Typed while the agent was working, so it begins no request."""
-
-    text: str
-
-
-class Interrupted:
-    """The agent was stopped, and did not stop by itself."""
-
-
-Event = Message | LoggedVerdict | Goal | Interjection | Interrupted
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +39,7 @@ class Conversation:
 
     goal: str
     transcript: Transcript
-    place: str = ""
+    position: str = ""
     """Where it is in its file: a request's number, or a sample's id."""
     task: str | None = None
     """The log's own name for the task, if it has one."""
@@ -58,17 +47,21 @@ class Conversation:
     """The model or the program that did the work, if the log names one."""
     rubric: str = ""
     label: str | None = None
-    verdicts: tuple[LoggedVerdict, ...] = ()
+    verdicts: tuple[OldVerdict, ...] = ()
     finished: bool = True
-    """Whether the agent stopped by itself, and not for the user, a limit or a failure."""
+    """Whether the agent stopped by itself and did not give up, as opposed to being stopped or breaking off."""
     sample: bool = False
     """One run of a set, which counts even if another run went exactly the same way."""
+    session: str = ""
+    """Shared by the requests of one session. Empty for a run of a named task."""
+    stamp: str = ""
+    """The log's own identity for the request, which a copy of the session keeps."""
     notes: tuple[str, ...] = ()
     """What was left out of it."""
 
 
-class LoggedTurn:
-    """A request's messages. Past `MAX_CHARACTERS` the middle gives way, so that memory is bounded."""
+class BoundedTranscript:
+    """Messages in order. Past `MAX_CHARACTERS` those in the middle are dropped, so that memory is bounded."""
 
     def __init__(self, messages: Iterable[Message] = ()) -> None:
         self.head: list[Message] = []
@@ -78,8 +71,9 @@ class LoggedTurn:
             self.add(message)
 
     def add(self, message: Message) -> None:
-        calls = message.calls if isinstance(message, AssistantMessage) else ()
-        size = 100 + len(message.text) + sum(_size(call.arguments) + len(call.malformed or "") for call in calls)
+        size = 100 + len(message.text)
+        if isinstance(message, AssistantMessage):
+            size += sum(_size(call.arguments) + len(call.malformed or "") for call in message.calls)
         if self.size < MAX_CHARACTERS // 4 and not self.tail:
             self.head.append(message)
         else:
@@ -89,11 +83,14 @@ class LoggedTurn:
             self.size -= self.tail.popleft()[1]
             self.dropped += 1
 
+    @property
+    def messages(self) -> Transcript:
+        gap = [notice("import", f"[{self.dropped} messages left out]")] if self.dropped else []
+        return (*self.head, *gap, *(message for message, _ in self.tail))
+
     def conversation(self, goal: str, **about: Any) -> Conversation:
-        gap = [ToolResult("", "import", f"[{self.dropped} messages left out]")] if self.dropped else []
-        notes = (f"over {MAX_CHARACTERS:,} characters, whose middle is left out",) if gap else ()
-        transcript = (*self.head, *gap, *(message for message, _ in self.tail))
-        return Conversation(goal.strip() or NO_REQUEST, transcript, notes=notes, **about)
+        notes = (f"over {MAX_CHARACTERS:,} characters, whose middle is left out",) if self.dropped else ()
+        return Conversation(goal.strip() or NO_REQUEST, self.messages, notes=notes, **about)
 
 
 def _size(value: Any, depth: int = 0) -> int:
@@ -104,70 +101,31 @@ def _size(value: Any, depth: int = 0) -> int:
     return len(value) if isinstance(value, str) else 8
 
 
-class _Request:
-    """A verdict belongs to the work as it stood, so work that goes on after one makes a further checkpoint."""
-
-    def __init__(self, number: int) -> None:
-        self.number, self.round, self.worked = number, 1, False
-        self.finished = True
-        self.turn = LoggedTurn()
-        self.asked: dict[str, None] = {}
-        self.goal: Goal | None = None
-        self.verdicts: dict[str, LoggedVerdict] = {}
-
-    def checkpoint(self) -> Conversation:
-        goal = self.goal or Goal("\n\n".join(self.asked))
-        place = f"{self.number}.{self.round}" if self.round > 1 else str(self.number)
-        made = self.turn.conversation(
-            goal.text, place=place, rubric=goal.rubric, verdicts=(*self.verdicts.values(),), finished=self.finished
-        )
-        if self.round > MAX_ROUNDS:
-            made = replace(
-                made,
-                notes=(
-                    *made.notes,
-                    f"over {MAX_ROUNDS} verdicts, of which the last and the first {MAX_ROUNDS - 1} are kept",
-                ),
-            )
-        return made
+def notice(source: str, text: str) -> ToolResult:
+    """Something that the agent was told, and that answers none of its calls."""
+    return ToolResult("", source, text)
 
 
-def by_request(events: Iterable[Event]) -> Iterator[Conversation]:
-    """A checkpoint for each request that the agent answered."""
-    request = _Request(1)
-    for event in events:
-        if isinstance(event, Goal):
-            request.goal = event
-        elif isinstance(event, LoggedVerdict):
-            if request.worked:
-                request.verdicts[event.judge] = event
-        elif isinstance(event, Interrupted):
-            request.finished = False
-        elif isinstance(event, Interjection):
-            request.turn.add(UserMessage(event.text))
-        elif isinstance(event, UserMessage):
-            if request.worked:
-                yield request.checkpoint()
-                request = _Request(request.number + 1)
-            request.asked[event.text] = None
-            request.turn.add(event)
-        else:
-            if isinstance(event, AssistantMessage):
-                if request.verdicts:
-                    # Each round repeats the ones before it, so their number bounds the storage.
-                    if request.round < MAX_ROUNDS:
-                        yield request.checkpoint()
-                    request.round, request.verdicts = request.round + 1, {}
-                request.worked = request.finished = True
-            request.turn.add(event)
-    if request.worked:
-        yield request.checkpoint()
+def is_a_stop(reply: AssistantMessage) -> bool:
+    """An agent that calls a tool means to go on, unless that tool is its way to end."""
+    return not reply.calls or any(map(_ends_the_work, reply.calls))
+
+
+def _ends_the_work(call: ToolCall) -> bool:
+    commands = (call.arguments.get(name) for name in ("command", "cmd", "keystrokes"))
+    return bool(ENDING_TOOL.fullmatch(call.name)) or any(ENDING_COMMAND.search(str(each)) for each in commands)
+
+
+def ends_in_a_stop(messages: Sequence[Message]) -> bool:
+    last = next((each for each in reversed(messages) if isinstance(each, AssistantMessage)), None)
+    return last is not None and is_a_stop(last)
 
 
 def label_of(score: Any) -> str | None:
     """Full marks or none. What a score in between means is for the user to say."""
     if isinstance(score, str):
-        return {"c": "done", "done": "done", "i": "not_done", "n": "not_done", "not_done": "not_done"}.get(
-            score.lower()
-        )
+        try:
+            score = float(score)
+        except ValueError:
+            return LABEL_WORDS.get(score.strip().lower())
     return "done" if score == 1 else "not_done" if score == 0 else None

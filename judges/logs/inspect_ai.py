@@ -1,16 +1,19 @@
 """Inspect logs. A scorer that asked a model gave a verdict; any other gave a label."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from judges.logs.conversations import Conversation, LoggedTurn, LoggedVerdict, label_of
+from judges.logs.conversations import BoundedTranscript, Conversation, OldVerdict, label_of
 from judges.logs.records import within_limit, zipfile
-from judges.message_lists import text_of
+from judges.message_lists import text_of, with_call_ids
 from judges.messages import AssistantMessage, Message, ToolResult, UserMessage, tool_call
 
 TOLD_ITS_SCORE = "Your submission was incorrect."
+NO_GRADE = "Grade not found in model output"
+"""Inspect scores such a sample as incorrect, or as not a number."""
 
 
 def recognises(record: dict[str, Any]) -> bool:
@@ -39,10 +42,11 @@ def conversations(header: dict[str, Any], samples: Iterable[dict[str, Any]]) -> 
         replies = (n for n, each in enumerate(entries) if each["role"] == "assistant" and each.get("source") != "input")
         asked = [each for each in entries[: next(replies, None)] if each["role"] == "user"]
         label, verdicts = _scores(sample)
-        yield LoggedTurn(_messages(entries)).conversation(
+        yield BoundedTranscript(with_call_ids(_messages(entries))).conversation(
             text_of(asked[-1]["content"]) if asked else "",
-            place=f"{sample['id']}.{sample.get('epoch', 1)}",
+            position=f"{sample['id']}.{sample.get('epoch', 1)}",
             task=f"{header['eval']['task']}/{sample['id']}",
+            agent=header["eval"].get("model"),
             label=label,
             verdicts=verdicts,
             finished=not (sample.get("limit") or sample.get("error")),
@@ -74,7 +78,7 @@ def _messages(entries: list[dict[str, Any]]) -> Iterator[Message]:
             yield ToolResult(entry.get("tool_call_id") or "", entry.get("function") or "", text, is_error=bool(error))
 
 
-def _scores(sample: dict[str, Any]) -> tuple[str | None, tuple[LoggedVerdict, ...]]:
+def _scores(sample: dict[str, Any]) -> tuple[str | None, tuple[OldVerdict, ...]]:
     events = sample.get("events") or ()
     spans = {each.get("id"): each.get("name") for each in events if each.get("type") == "scorer"}
     asked_a_model = {
@@ -82,12 +86,14 @@ def _scores(sample: dict[str, Any]) -> tuple[str | None, tuple[LoggedVerdict, ..
     }
     labels, verdicts = set(), []
     for name, score in (sample.get("scores") or {}).items():
-        label = "not_done" if score.get("value") == "P" else label_of(score.get("value"))
-        if name.startswith("model_graded") or name in asked_a_model or "grading" in (score.get("metadata") or {}):
-            verdict = {"done": "accept", "not_done": "reject", None: "abstain"}[label]
-            verdicts.append(
-                LoggedVerdict(f"logged_{name}", verdict, str(score.get("value")), score.get("explanation") or "")
-            )
+        value, explanation = score.get("value"), score.get("explanation") or ""
+        label = "not_done" if value == "P" else label_of(value)
+        if explanation.startswith(NO_GRADE):
+            verdicts.append(OldVerdict(f"logged_{name}", "error", "no_grade", explanation))
+        elif name.startswith("model_graded") or name in asked_a_model or "grading" in (score.get("metadata") or {}):
+            is_missing = value is None or (isinstance(value, float) and math.isnan(value))
+            verdict = "error" if is_missing else {"done": "accept", "not_done": "reject", None: "abstain"}[label]
+            verdicts.append(OldVerdict(f"logged_{name}", verdict, str(value), explanation))
         else:
             labels.add(label)
     return labels.pop() if len(labels) == 1 else None, tuple(verdicts)

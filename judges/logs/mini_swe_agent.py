@@ -6,11 +6,13 @@ from typing import Any
 
 from judges.logs.conversations import Conversation
 from judges.logs.swe_agent import submitted
+from judges.logs.wrappers import RETURN_CODE, unwrapped
 from judges.message_lists import read_messages, text_of
 from judges.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 
 COMMAND = re.compile(r"```(?:bash|mswea_bash_command)[ \t]*\n(.*?)(?:\n```|\Z)", re.DOTALL)
-RETURN_CODE = re.compile(r"\s*<returncode>(-?\d+)</returncode>\s*")
+NOT_RUN = "action was not executed"
+"""What 2.x logs as the result of the command that submits, which did run."""
 
 
 def recognises(record: dict[str, Any]) -> bool:
@@ -44,7 +46,7 @@ def _messages(entries: list[dict[str, Any]]) -> Iterator[Message]:
             yield UserMessage(text)
         elif entry["role"] != "system":
             call = waiting.pop(entry.get("tool_call_id") or next(iter(waiting), ""), ToolCall("", "harness", {}))
-            exit_code = (entry.get("extra") or {}).get("returncode")
-            if ended := RETURN_CODE.match(text):
-                text, exit_code = text[ended.end() :], int(ended[1])
-            yield ToolResult(call.id, call.name, text.removeprefix("<output>\n").removesuffix("</output>"), exit_code)
+            extra = entry.get("extra") or {}
+            if extra.get("exception_info") != NOT_RUN:
+                text, exit_code = unwrapped(text)
+                yield ToolResult(call.id, call.name, text, extra.get("returncode") if exit_code is None else exit_code)

@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -12,9 +12,10 @@ from typing import Any
 
 from judges.errors import UserError
 from judges.logs import atif, claude_code, codex, inspect_ai, mini_swe_agent, outcomes, plain, swe_agent
-from judges.logs.conversations import MAX_DEPTH, Conversation, Event, Interjection, by_request
+from judges.logs.conversations import MAX_DEPTH, Conversation
+from judges.logs.events import Event
 from judges.logs.records import NotALog, read_lines, read_records, within_limit, zipfile, zstd
-from judges.messages import Message, Transcript, UserMessage
+from judges.logs.sessions import LiveSession, by_request, live_session
 
 OPENING_RECORDS = 1000
 UNKNOWN = "is in none of the log formats that can be read"
@@ -31,24 +32,23 @@ class LogError(UserError):
 def read_log(path: str | Path) -> Iterator[Conversation]:
     """The checkpoints of one log file, read as they are asked for."""
     path = Path(path).expanduser()
-    with _explained(path):
+    with explained(path):
         if path.suffix.lower() == ".eval":
             yield from inspect_ai.read_archive(path)
         else:
             yield from _conversations(read_records(path), path)
 
 
-def read_transcript(path: str | Path) -> Transcript:
-    """The whole of a Claude Code or Codex session that may still be going on, without goal records or feedback."""
-    path = Path(path).expanduser()
-    with _explained(path):
-        records = (record for record in read_lines(path, skip_damaged=True) if isinstance(record, dict))
-        opening = []
-        for record in records:
-            opening.append(record)
-            if (events := _session_events(record, chain(opening, records))) is not None:
-                said = (UserMessage(each.text) if isinstance(each, Interjection) else each for each in events)
-                return tuple(each for each in said if isinstance(each, Message))
+def read_session(path: Path, closing: str = "") -> LiveSession:
+    """A Claude Code or Codex session that is still going on. `closing` is the last message, which it may still lack."""
+
+    def read() -> Iterator[Any]:
+        return read_lines(path, skip_damaged=True)
+
+    with explained(path):
+        for record in read():
+            if (events := _session_events(record, path, read)) is not None:
+                return live_session(events, closing)
         raise NotALog("holds no Claude Code or Codex conversation")
 
 
@@ -57,12 +57,19 @@ def name_of(path: Path) -> str:
     return trial.name if trial else re.sub(r"(?i)(\.(jsonl?|ndjson|traj|eval|gz|zst))+$", "", path.name)
 
 
-def _session_events(record: dict[str, Any], records: Iterable[Any]) -> Iterator[Event] | None:
-    for reader in (claude_code, codex, outcomes):
-        if reader.recognises(record):
-            events: Iterator[Event] = reader.events(each for each in records if isinstance(each, dict))
-            return events
-    return None
+def _session_events(record: Any, path: Path, read: Callable[[], Iterable[Any]]) -> Iterator[Event] | None:
+    """The events of the session that this record is part of, if it is part of one."""
+
+    def objects() -> Iterator[dict[str, Any]]:
+        return (each for each in read() if isinstance(each, dict))
+
+    if not isinstance(record, dict):
+        return None
+    if claude_code.recognises(record):
+        return claude_code.events(objects)
+    if codex.recognises(record):
+        return codex.events(objects, path)
+    return outcomes.events(objects()) if outcomes.recognises(record) else None
 
 
 def _conversations(records: Iterator[Any], path: Path) -> Iterator[Conversation]:
@@ -70,7 +77,7 @@ def _conversations(records: Iterator[Any], path: Path) -> Iterator[Conversation]
     for record in islice(records, OPENING_RECORDS):
         opening.append(record)
         everything = chain(opening, records)
-        if isinstance(record, dict) and (events := _session_events(record, everything)) is not None:
+        if (events := _session_events(record, path, lambda: read_records(path))) is not None:
             return by_request(events)
         if _is_message(record):
             return _runs([_gathered(everything)], path)
@@ -100,7 +107,9 @@ def _runs(records: Iterable[Any], path: Path) -> Iterator[Conversation]:
         if (conversations := _run(record, path)) is None:
             raise ValueError(f"record {number} {UNKNOWN}")
         for each in conversations:
-            yield each if each.place and each.task else replace(each, place=f"{number}.{each.place}".rstrip("."))
+            if not (each.position and each.task):
+                each = replace(each, position=f"{number}.{each.position}".rstrip("."))
+            yield each
 
 
 def _run(record: Any, path: Path) -> Iterator[Conversation] | None:
@@ -121,7 +130,7 @@ def _run(record: Any, path: Path) -> Iterator[Conversation] | None:
 
 
 @contextlib.contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def explained(path: Path) -> Iterator[None]:
     try:
         if path.exists() and not path.is_file():
             raise ValueError("is not a regular file")
@@ -129,8 +138,7 @@ def _explained(path: Path) -> Iterator[None]:
     except NotALog as error:
         raise LogError(path, str(error), damaged=False) from None
     except json.JSONDecodeError as error:
-        cause = f"is not valid JSON ({error.msg}, line {error.lineno})" if error.doc.strip() else "is empty"
-        raise LogError(path, cause) from None
+        raise LogError(path, f"is not valid JSON ({error.msg}, line {error.lineno})") from None
     except RecursionError:
         raise LogError(path, f"is nested more than {MAX_DEPTH} deep, which is the limit") from None
     except (

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
+import msgspec
+
 if sys.version_info >= (3, 14):
     import zipfile as zipfile
 
@@ -17,7 +19,8 @@ else:
     from backports.zstd import zipfile as zipfile
 
 MAX_RECORD = 128_000_000
-_BETWEEN = re.compile(r"[\s,]*")
+_BETWEEN = re.compile(r"[\s,\0]*")
+_decode = json.JSONDecoder().raw_decode
 _CHUNK = 2**20
 
 
@@ -36,26 +39,32 @@ def open_text(path: Path) -> IO[str]:
     return opener(path, "rt", encoding="utf-8-sig", errors="replace")  # type: ignore[no-any-return]
 
 
-def read_document(path: Path) -> Any:
+def _whole_text(path: Path) -> str:
     with open_text(path) as file:
         text = file.read(MAX_RECORD + 1)
     within_limit(len(text))
-    return json.loads(text)
+    return text
+
+
+def read_document(path: Path) -> Any:
+    return json.loads(_whole_text(path))
 
 
 def read_records(path: Path) -> Iterator[Any]:
-    """The lines of JSON Lines, the elements of one array, or the one object."""
+    """The lines of JSON Lines, the elements of one array, or the objects of any other JSON."""
     with open_text(path) as file:
         first, second = _next_line(file), _next_line(file)
     is_array = first.lstrip().startswith("[")
     is_lines = bool(second) and first.endswith("\n") and _is_json(first)
+    if not first:
+        raise ValueError("is empty")
     del first, second
     if is_lines:
         yield from read_lines(path)
     elif is_array:
         yield from _elements(path)
     else:
-        yield read_document(path)
+        yield from _values(_whole_text(path))
 
 
 def _next_line(file: IO[str]) -> str:
@@ -66,7 +75,7 @@ def _next_line(file: IO[str]) -> str:
 
 def _is_json(text: str) -> bool:
     try:
-        json.loads(text)
+        list(_values(text))
     except ValueError:
         return False
     return True
@@ -78,25 +87,39 @@ def read_lines(path: Path, *, skip_damaged: bool = False) -> Iterator[Any]:
         for number, line in enumerate(iter(lambda: file.readline(MAX_RECORD + 1), ""), 1):
             within_limit(len(line))
             try:
-                yield json.loads(line)
+                yield from _values(line)
             except json.JSONDecodeError as error:
-                if line.endswith("\n") and not line.isspace() and not skip_damaged:
+                if line.endswith("\n") and not skip_damaged:
                     raise ValueError(f"line {number} is not valid JSON ({error.msg})") from None
+
+
+def _values(text: str) -> Iterator[Any]:
+    """Usually one. Two writers can leave two records on a line, and a crash can leave null bytes before one."""
+    try:
+        yield msgspec.json.decode(text)
+    except msgspec.DecodeError:  # Python's decoder is slower, but takes those, NaN and half a surrogate pair.
+        position = 0
+        while (position := _after_gap(text, position)) < len(text):
+            value, position = _decode(text, position)
+            yield value
+
+
+def _after_gap(text: str, position: int) -> int:
+    return _BETWEEN.match(text, position).end()  # type: ignore[union-attr]
 
 
 def _elements(path: Path) -> Iterator[Any]:
     """Python's own decoder, unlike the streaming parsers, takes the NaN that Python's own encoder writes."""
-    decode = json.JSONDecoder().raw_decode
     with open_text(path) as file:
         text, position = file.read(_CHUNK).partition("[")[2], 0
         while True:
-            position = _BETWEEN.match(text, position).end()  # type: ignore[union-attr]
+            position = _after_gap(text, position)
             if text.startswith("]", position):
                 if (text[position + 1 :] + file.read(_CHUNK)).strip():
                     raise ValueError("there is more after the end of the JSON array")
                 return
             try:
-                value, position = decode(text, position)
+                value, position = _decode(text, position)
             except json.JSONDecodeError as error:
                 text, position = text[position:], 0
                 within_limit(len(text))

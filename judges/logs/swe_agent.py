@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from judges.logs.conversations import Conversation, LoggedTurn, LoggedVerdict
+from judges.logs.conversations import BoundedTranscript, Conversation, OldVerdict, ends_in_a_stop
 from judges.logs.plain import task_in
-from judges.message_lists import read_messages, text_of
+from judges.message_lists import read_messages, text_of, with_call_ids
 from judges.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 
 JUDGE = "logged_submission"
@@ -26,13 +26,15 @@ def conversations(record: dict[str, Any], name: str) -> Iterator[Conversation]:
 
 def submitted(messages: Sequence[Message], record: dict[str, Any], name: str) -> Conversation:
     """Only a plain `submitted` is the agent's own claim; the other endings are forced on it."""
-    status = (record.get("info") or {}).get("exit_status")
-    finished = not status or status.lower() == "submitted"
-    verdicts = (LoggedVerdict(JUDGE, "accept" if finished else "reject", status),) if status else ()
+    info = record.get("info") or {}
+    status = info.get("exit_status")
+    finished = status.lower() == "submitted" if status else ends_in_a_stop(messages)
+    model = ((info.get("config") or {}).get("model") or {}).get("model_name")
+    verdicts = (OldVerdict(JUDGE, "accept" if finished else "reject", status),) if status else ()
     request = next((message.text for message in messages if isinstance(message, UserMessage)), "")
     task = str(record.get("instance_id") or name)
-    return LoggedTurn(messages).conversation(
-        task_in(request), task=task, finished=finished, verdicts=verdicts, sample=True
+    return BoundedTranscript(with_call_ids(messages)).conversation(
+        task_in(request), task=task, agent=model, finished=finished, verdicts=verdicts, sample=True
     )
 
 
@@ -47,5 +49,7 @@ def _messages(history: list[dict[str, Any]]) -> Iterator[Message]:
                 waiting = [ToolCall(f"call_{number}", "bash", {"command": entry["action"]})]
             yield AssistantMessage(text, tuple(waiting))
         elif entry["role"] != "system":
-            call = waiting.pop(0) if waiting else None
+            named = entry.get("tool_call_ids") or [entry.get("tool_call_id")]
+            call = next((each for each in waiting if each.id in named), waiting[0] if waiting else None)
+            waiting = [each for each in waiting if each is not call]
             yield ToolResult(call.id, call.name, text) if call else UserMessage(text)

@@ -1,13 +1,16 @@
 import csv
+import gzip
 import json
+import shutil
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from judges import Experiment, Grader, Observer, Prover, Run, UserError, load_experiment, replay, run
 from judges.interop.logs import import_logs
 from judges.models import scripted
-from tests.logs.samples import GOAL_SESSION, chat, says, user, write_json, write_lines
+from tests.logs.samples import GOAL_SESSION, INTERRUPTED, chat, goal_status, linked, says, user, write_json, write_lines
 
 
 @pytest.fixture
@@ -78,11 +81,11 @@ def test_importing_again_loses_nothing(logs, out):
     filled = sheet.read_bytes()
     import_logs([], out, labels=sheet)
     (logs / "session.jsonl").unlink()
-    write_lines(logs / "resumed.jsonl", [*GOAL_SESSION[-3:], user("More."), says("Here.")])
+    write_lines(logs / "resumed.jsonl", [*GOAL_SESSION, user("More."), says("Here.")])
     again = import_logs(logs, out)
-    assert (again.account.added, again.account.duplicates) == (1, 1)
+    assert (again.account.added, again.account.duplicates) == (1, 3)
     assert truths(again) == ["not_done", "done", "done", "unknown"]
-    assert [row["request"] for row in rows_of(out / "labels-2.csv")] == ["More."]
+    assert [row["request"][:5] for row in rows_of(out / "labels-2.csv")] == ["More."]
     assert (sheet.read_bytes(), (out / "experiment.toml").read_text()) == (filled, "# mine")
 
 
@@ -121,18 +124,18 @@ def test_identical_runs_of_a_task_all_count_and_other_goals_are_other_tasks(tmp_
     assert b"SECRET" not in (out / "ledger.sqlite").read_bytes()
 
 
-def test_a_long_request_and_rubric_can_still_be_judged(tmp_path, out):
+def test_a_long_request_and_rubric_are_judged_whole(tmp_path, out):
     long = f"Start {'word ' * 2000} MIDDLE {'word ' * 2000} end"
     rubric = "\n".join(f"- requirement number {number} {'holds ' * 20}" for number in range(40))
     write_json(tmp_path / "in" / "a.json", chat(long, "Done."))
     outcome = {"type": "user.define_outcome", "description": long, "rubric": {"content": rubric}}
     write_lines(tmp_path / "in" / "b.jsonl", [outcome, {"type": "agent.message", "content": "Done."}])
-    assert "2 checkpoints with a goal too long" in import_logs(tmp_path / "in", out).account.notes[0]
+    import_logs(tmp_path / "in", out)
     seen, graded = [], []
     grader = Grader(model=scripted(lambda request: graded.append(repr(request)) or "?"), evidence="transcript")
     judged = run(Experiment(logs=out, judges={"observer": observer(seen), "grader": grader}), tmp_path / "judged")
     assert judged.verdicts.query("judge == 'observer'")["verdict"].tolist() == ["reject"] * 2
-    assert all("characters left out" in prompt and "MIDDLE" in prompt for prompt in seen)
+    assert all(long in prompt.partition("<goal>")[2] for prompt in seen)
     assert any("requirement number 15 " in prompt for prompt in graded)
     with pytest.raises(UserError, match="has only a transcript"):
         run(Experiment(logs=out, judges={"prover": Prover(model=scripted(["?"]))}), tmp_path / "refused")
@@ -179,7 +182,75 @@ def test_the_command_names_a_bad_file_and_imports_the_rest(cli, logs, out):
 
 
 def test_an_interrupted_turn_is_no_claim_of_success(tmp_path, out):
-    lines = [user("Go."), says("Starting."), user("[Request interrupted by user]"), user("Again."), says("Done.")]
+    lines = [user("Go."), says("Starting."), INTERRUPTED, user("Again."), says("Done.")]
     write_lines(tmp_path / "logs" / "session.jsonl", lines)
     verdicts = import_logs([tmp_path / "logs"], out).verdicts
     assert verdicts[["verdict", "turn_ending"]].values.tolist() == [["reject", "cut_off"], ["accept", "end"]]
+
+
+def test_a_resumed_session_counts_once_even_without_its_earlier_turns(tmp_path, out):
+    lines = [each | {"timestamp": "noon"} for each in linked(user("One."), says("1"), user("Two."), says("2"))]
+    write_lines(tmp_path / "in" / "a.jsonl", lines)
+    write_lines(tmp_path / "in" / "b.jsonl", [*lines[2:], user("Three."), says("3")])
+    summary = import_logs(tmp_path / "in", out).to_dict()
+    assert (summary["checkpoints"], summary["duplicates"], summary["sessions"]) == (3, 1, 1)
+
+
+def test_the_same_short_reply_in_two_sessions_is_two_pieces_of_work(tmp_path, out):
+    for name in "ab":
+        write_json(tmp_path / "in" / f"{name}.json", chat(f"Port {name}.", "Shall I?", "yes", "Done."))
+    summary = import_logs(tmp_path / "in", out).to_dict()
+    assert (summary["checkpoints"], summary["tasks"], summary["sessions"]) == (4, 4, 2)
+
+
+def test_a_verdict_that_is_logged_later_joins_its_checkpoint(tmp_path, out):
+    lines = [user("tests pass"), says("They do.")]
+    sheet = import_logs(write_lines(tmp_path / "s.jsonl", lines), out).account.sheet
+    again = import_logs(write_lines(tmp_path / "s.jsonl", [*lines, goal_status(True)]), out)
+    assert (again.account.added, again.account.updated) == (0, 1)
+    fill_in(sheet, "no")
+    table = import_logs([], out, labels=sheet).verdicts
+    assert sorted(zip(table["judge"], table["truth"], strict=True)) == [
+        ("claim", "not_done"),
+        ("logged_claude_goal", "not_done"),
+    ]
+
+
+def test_the_session_is_the_unit_of_evidence(tmp_path, out):
+    for session in range(4):
+        lines = [line for n in range(10) for line in (user(f"Do {session}.{n}"), says("Done.", sessionId=str(session)))]
+        write_lines(tmp_path / "in" / f"{session}.jsonl", lines)
+    sheet = import_logs(tmp_path / "in", out).account.sheet
+    fill_in(sheet, *["yes"] * 30, *["no"] * 10)
+    claim = import_logs([], out, labels=sheet).compare().judges.set_index("judge").loc["claim"]
+    assert (claim["accuracy"], claim["tasks"]) == (0.75, 4)
+    assert claim["accuracy_low"] < 0.35 and claim["accuracy_high"] > 0.95
+
+
+RELEASED = Path(__file__).with_name("import-0.1.0")
+"""Logs, and the import that release 0.1.0 made of them, with all but its last checkpoint labelled."""
+
+
+@pytest.fixture
+def released(out):
+    out.mkdir()
+    (out / "ledger.sqlite").write_bytes(gzip.decompress((RELEASED / "ledger.sqlite.gz").read_bytes()))
+    return Run(out).verdicts.query("judge == 'claim'").set_index("item")
+
+
+def test_importing_again_into_a_released_import_keeps_labels_and_doubles_nothing(released, out, tmp_path):
+    shutil.copytree(RELEASED / "logs", tmp_path / "in")
+    (tmp_path / "in" / "claude.jsonl").rename(tmp_path / "in" / "renamed.jsonl")
+    again = import_logs(tmp_path / "in", out)
+    now = again.verdicts.query("judge == 'claim'").set_index("item")
+    assert (again.account.added, again.account.updated) == (0, len(released) - 1)
+    assert now["truth"].to_dict() == released["truth"].to_dict()
+    assert (released["verdict"] == "accept").all() and (now["verdict"] == "reject").sum() == 1
+    assert any(note.startswith("1 checkpoint still as release 0.1.0") for note in again.account.notes)  # The helper's.
+    third = import_logs(tmp_path / "in", out).account
+    assert (third.added, third.updated) == (0, 0)
+
+
+def test_labelling_a_released_import_changes_nothing_else(released, out, tmp_path):
+    (tmp_path / "more.csv").write_text(f"item,truth\n{released.index[-1]},no\n")
+    assert truths(import_logs([], out, labels=tmp_path / "more.csv")) == [*released["truth"][:-1], "not_done"]

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from judges.interop.logs import import_logs, read_log
-from judges.messages import AssistantMessage, ToolResult, UserMessage
+from judges.messages import AssistantMessage, ToolResult, UserMessage, closing_message
 
 
 @pytest.fixture
@@ -45,7 +45,9 @@ def test_codex(samples, pattern):
     [path] = samples.glob(pattern)
     items = [line["payload"] for line in lines(path) if line["type"] == "response_item"]
     typed = sum(each.get("role") == "user" and "<environment_context>" not in str(each) for each in items)
-    calls, outputs = (sum(each["type"].endswith(end) for each in items) for end in ("_call", "_output"))
+    calls, outputs = (
+        sum(each["type"].endswith(end) for each in items) for end in ("_call", ("_output", "agent_message"))
+    )
     assert counts(path) == (typed, calls + sum(each.get("role") == "assistant" for each in items), calls, outputs)
 
 
@@ -79,6 +81,7 @@ def test_swe_agent(samples):
     assert counts(path) == (1, steps, steps, steps)
 
 
+@pytest.mark.slow
 def test_tau_bench(shared_data, tmp_path):
     path = shared_data / "tau-bench-airline" / "gpt-4o-airline.json.gz"
     messages = [message for run in json.loads(gzip.decompress(path.read_bytes())) for message in run["traj"]]
@@ -87,7 +90,14 @@ def test_tau_bench(shared_data, tmp_path):
         sum(len(each.get("tool_calls") or ()) for each in messages),
     )
     assert counts(path) == (roles["user"] + roles["system"], roles["assistant"], calls, roles["tool"])
+    assert all(closing_message(each.transcript) for each in read_log(path))
     imported = import_logs(path, tmp_path / "logs", progress=False)
     assert imported.verdicts["truth"].value_counts().to_dict() == {"done": 84, "not_done": 116}
     assert imported.verdicts["task"].nunique() == 50
     assert b"gt_data_hash" not in (tmp_path / "logs" / "ledger.sqlite").read_bytes()
+
+
+def test_swe_bench_runs(shared_data):
+    found = [each for path in (shared_data / "swe-bench-runs" / "trajectories").iterdir() for each in read_log(path)]
+    assert len({each.task for each in found}) == 32
+    assert all(each.finished and "gemini-3-pro" in each.agent and "<pr_description>" not in each.goal for each in found)

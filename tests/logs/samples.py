@@ -2,6 +2,8 @@
 
 import json
 
+from judges.logs.sessions import CONTEXT_HEADING
+
 
 def write_lines(path, records):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -68,3 +70,58 @@ GOAL_SESSION = [
     says("Written."),
     goal_status(True, sentinel=True),
 ]
+
+
+def linked(*records, after=None, name="r"):
+    """Claude Code's records, each the child of the one before."""
+    ids = [after, *(f"{name}{number}" for number in range(len(records)))]
+    return [record | {"parentUuid": ids[n], "uuid": ids[n + 1]} for n, record in enumerate(records)]
+
+
+def queued(text):
+    return {"type": "attachment", "attachment": {"type": "queued_command", "prompt": text, "commandMode": "prompt"}}
+
+
+def rollout(*records, **meta):
+    return [{"type": "session_meta", "payload": {"cwd": "/repo", "id": "thread"} | meta}, *records]
+
+
+def turn(request, *records, **ending):
+    return [event("task_started"), message("user", request), *records, event("task_complete", **ending)]
+
+
+def script(id, javascript, printed=""):
+    return [
+        item("custom_tool_call", call_id=id, name="exec", input=javascript),
+        item(
+            "custom_tool_call_output", call_id=id, output=f"Script completed\nWall time 0 seconds\nOutput:\n{printed}"
+        ),
+    ]
+
+
+def calls(*names, text=None, id=""):
+    """A reply in a message list."""
+    made = [{"id": id, "function": {"name": name, "arguments": "{}"}} for name in names]
+    return {"role": "assistant", "content": text, "tool_calls": made}
+
+
+def result(text, id="", **more):
+    return {"role": "tool", "tool_call_id": id, "content": text, **more}
+
+
+def atif(*steps):
+    return {"schema_version": "ATIF-v1.7", "steps": [{"source": "user", "message": "Go."}, *steps]}
+
+
+def step(text, *names, results=()):
+    made = [{"tool_name": name, "arguments": {}} for name in names]
+    observation = {"results": [{"content": each} for each in results]}
+    return {"source": "agent", "message": text, "tool_calls": made, "observation": observation}
+
+
+def request_of(conversation):
+    """The goal without its earlier turns."""
+    return conversation.goal.partition(f"\n\n{CONTEXT_HEADING}")[0]
+
+
+INTERRUPTED = user("[Request interrupted by user]")

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from judges.logs import LogError, conversations, read_log, read_transcript, records
+from judges.logs import LogError, conversations, read_log, read_session, records, sessions
 from judges.logs.records import zipfile, zstd
 from judges.messages import AssistantMessage, ToolResult, UserMessage
 from tests.logs.samples import (
@@ -14,17 +14,13 @@ from tests.logs.samples import (
     goal_status,
     item,
     message,
+    request_of,
     says,
     user,
     uses,
     write_json,
     write_lines,
 )
-
-
-@pytest.fixture
-def read(tmp_path):
-    return lambda lines: list(read_log(write_lines(tmp_path / "log.jsonl", lines)))
 
 
 def results(conversation):
@@ -71,7 +67,7 @@ def test_a_claude_reply_is_joined_and_its_results_say_how_they_ended(read):
 
 def test_each_goal_verdict_is_on_the_work_that_it_saw_and_is_hidden(read):
     found = read(GOAL_SESSION)
-    assert [(each.place, each.goal, each.transcript[-1].text) for each in found] == [
+    assert [(each.position, request_of(each), each.transcript[-1].text) for each in found] == [
         ("1", "tests pass", "First try."),
         ("1.2", "tests pass", "They pass."),
         ("2", "Now the docs.", "Written."),
@@ -82,8 +78,8 @@ def test_each_goal_verdict_is_on_the_work_that_it_saw_and_is_hidden(read):
 
 def test_a_long_goal_keeps_a_bounded_number_of_rounds(read):
     found = read([user("Go."), *[says("Again."), goal_status(False)] * 50, says("Done."), goal_status(True)])
-    assert len(found) == conversations.MAX_ROUNDS
-    assert (found[-1].place, verdicts(found)[-1], len(found[-1].notes)) == ("1.51", [("accept", "met")], 1)
+    assert len(found) == sessions.MAX_ROUNDS
+    assert (found[-1].position, verdicts(found)[-1], len(found[-1].notes)) == ("1.51", [("accept", "met")], 1)
 
 
 def test_an_agent_that_was_stopped_did_not_finish(read):
@@ -96,7 +92,7 @@ def test_a_live_session_is_read_whole_despite_a_half_written_line(tmp_path):
     path = write_lines(tmp_path / "live.jsonl", GOAL_SESSION)
     path.write_bytes(path.read_bytes() + '{"type": "user", "message": "é'.encode()[:-1])
     texts = ["/goal tests pass", "First try.", "", "3 passed", "They pass.", "Now the docs.", "Written."]
-    assert [each.text for each in read_transcript(path)] == texts
+    assert [each.text for each in read_session(path).transcript] == texts
 
 
 def test_codex_commands_get_their_exit_codes_from_every_layer(read):
@@ -265,7 +261,7 @@ LINES = "".join(json.dumps(each) + "\r\n\r\n" for each in TALK).encode()
 def test_a_message_list_reads_the_same_however_it_is_saved(tmp_path, monkeypatch, name, data):
     monkeypatch.setattr(records, "_CHUNK", 7)
     (tmp_path / name).write_bytes(data)
-    assert [(each.goal, each.transcript[1].text) for each in read_log(tmp_path / name)] == [
+    assert [(request_of(each), each.transcript[1].text) for each in read_log(tmp_path / name)] == [
         ("One?", "Yes."),
         ("Two?", "No."),
     ]

@@ -29,10 +29,14 @@ logs = "."
 
 @dataclass
 class Account:
+    """What one import read, and what it could not."""
+
     files: int = 0
     added: int = 0
     duplicates: int = 0
     """Checkpoints that the import already held."""
+    updated: int = 0
+    """Checkpoints that it held, and now holds as their logs read today."""
     failed: dict[str, str] = field(default_factory=dict)
     """Files that could not be read, with the cause."""
     passed_over: dict[str, str] = field(default_factory=dict)
@@ -51,10 +55,11 @@ class Import(Run):
     def to_dict(self) -> dict[str, Any]:
         labels: Counter[str] = Counter(dict.fromkeys(("done", "not_done", "unknown"), 0))
         logged: Counter[str] = Counter()
-        tasks = set()
+        tasks, sessions = set(), set()
         with self.open() as ledger:
             for item in ledger.records(Item):
                 tasks.add(item.data.task)
+                sessions.add(item.data.cluster)
                 labels[item.data.label or "unknown"] += 1
                 logged.update(each.judge for each in item.data.verdicts)
         missing = {name: sorted(set(judge.sees) - {"transcript"}) for name, judge in _judges().items()}
@@ -64,6 +69,7 @@ class Import(Run):
             "experiment": str(self.folder / EXPERIMENT_FILE),
             "checkpoints": labels.total(),
             "tasks": len(tasks),
+            "sessions": len(sessions - {""}),
             "labels": dict(labels),
             "logged_verdicts": dict(logged),
             "judges": [name for name, needs in missing.items() if not needs],
@@ -84,9 +90,11 @@ def describe(data: dict[str, Any]) -> str:
     labels, folder = data["labels"], quote(data["folder"])
     lines = [
         f"Read {counted(data['files'], 'file')}: {counted(data['added'], 'new checkpoint')}, "
-        f"{data['duplicates']:,} already held.",
-        f"{data['folder']} holds {counted(data['checkpoints'], 'checkpoint')} of {counted(data['tasks'], 'task')}: "
-        f"{labels['done']:,} done, {labels['not_done']:,} not done, {labels['unknown']:,} unlabelled. "
+        f"{data['duplicates']:,} already held"
+        + (f", {data['updated']:,} brought up to date with their labels kept." if data["updated"] else "."),
+        f"{data['folder']} holds {counted(data['checkpoints'], 'checkpoint')} of {counted(data['tasks'], 'task')}"
+        + (f", from {counted(data['sessions'], 'session')}: " if data["sessions"] else ": ")
+        + f"{labels['done']:,} done, {labels['not_done']:,} not done, {labels['unknown']:,} unlabelled. "
         "No evidence recorded.",
         *(f"Verdicts from the logs: {count:,} by {judge}." for judge, count in data["logged_verdicts"].items()),
         *data["notes"],
