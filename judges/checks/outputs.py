@@ -1,7 +1,7 @@
 """Reading the totals that test runners print. Whether a runner really printed them is the caller's question."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
@@ -13,16 +13,26 @@ _UNITTEST_END = re.compile(r"(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$")
 _JUNIT_CONSOLE = re.compile(r"(?:\[\w+\] )?Tests run: \d+(?:, +(?:Failures|Errors|Skipped): \d+)+$")
 _NODE = re.compile(r"[#\u2139] (pass|fail|cancelled|skipped|todo) (\d{1,9})$")
 _JUNIT_TAG = re.compile(r"<(testcase|failure|error|skipped)[\s/>]")
+_FAILURES = re.compile(r"(\d{1,9}) (?:examples?|tests?), (\d{1,9}) failures?(?:, (\d{1,9}) (?:pending|skipped))?$")
+_MOCHA = re.compile(r"^ {2}(\d{1,9}) (passing|failing|pending)(?: \(\w+\))?$", re.MULTILINE)
+_CARGO = re.compile(r"^test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored", re.MULTILINE)
+_GO_PASSED = re.compile(r"^ok {2}[ \t]+\S+[ \t]+(?:[\d.]+s|\(cached\))(?![^\n]*no tests to run)(?![\w.])", re.MULTILINE)
+_GO_FAILED = re.compile(r"^FAIL\t\S+[ \t]+(?:[\d.]+s|\[\w+ failed\])", re.MULTILINE)
+_GO_FAILURE = re.compile(r"^(?:FAIL$|--- FAIL: )", re.MULTILINE)
 LONGEST_SUMMARY = 400
 
 
 @dataclass(frozen=True, slots=True)
 class Totals:
+    """What one test run's summary counts."""
+
     passed: int = 0
     failed: int = 0
     """Errors included."""
     skipped: int = 0
     """Expected failures included."""
+    of_packages: bool = False
+    """Go reports on packages, and does not count tests."""
 
     @property
     def total(self) -> int:
@@ -34,12 +44,15 @@ class Totals:
         return self.passed > 0 and not self.failed
 
     def __str__(self) -> str:
+        if self.of_packages:
+            return f"{self.passed} passing and {self.failed} failing packages"
         return f"{self.passed} passed, {self.failed} failed, {self.skipped} skipped"
 
 
 def read_totals(output: str) -> list[Totals]:
-    """Each summary in the output of pytest, unittest, JUnit (XML or console), Node or Jest, in order."""
-    return list(_summaries(_COLOUR.sub("", output))) or _junit_xml(output)
+    """Each summary in a test runner's output. The docs on claims list the runners."""
+    plain = _COLOUR.sub("", output)
+    return [*_summaries(plain), *_mocha(plain), *_cargo(plain), *_go(plain)] or _junit_xml(output)
 
 
 def _summaries(output: str) -> Iterator[Totals]:
@@ -62,6 +75,8 @@ def _summaries(output: str) -> Iterator[Totals]:
         elif _JUNIT_CONSOLE.match(line):
             counts = _named_counts(line)
             yield _rest_passed(counts.get("tests run", 0), _sum(counts, "failures", "errors"), _sum(counts, "skipped"))
+        elif match := _FAILURES.match(line):
+            yield _rest_passed(int(match[1]), int(match[2]), int(match[3] or 0))
         elif match := _NODE.match(line):
             node[match[1]] = int(match[2])
             if match[1] == "todo":
@@ -69,6 +84,36 @@ def _summaries(output: str) -> Iterator[Totals]:
                 node = {}
     if "pass" in node and "fail" in node:
         yield Totals(node["pass"], _sum(node, "fail", "cancelled"), _sum(node, "skipped"))
+
+
+def _mocha(output: str) -> list[Totals]:
+    runs: list[dict[str, int]] = []
+    for number, word in _MOCHA.findall(output):
+        if word == "passing":
+            runs.append({})
+        if runs:
+            runs[-1][word] = int(number)
+    return [Totals(run["passing"], _sum(run, "failing"), _sum(run, "pending")) for run in runs]
+
+
+def _cargo(output: str) -> list[Totals]:
+    """One run prints a summary for each of its test programs."""
+    parts = [Totals(int(passed), int(failed), int(ignored)) for passed, failed, ignored in _CARGO.findall(output)]
+    return [added_up(parts)] if parts else []
+
+
+def _go(output: str) -> list[Totals]:
+    passed, failed = len(_GO_PASSED.findall(output)), len(_GO_FAILED.findall(output))
+    if not (passed or failed):
+        return []
+    # The failing package's own line may have been cut off.
+    return [Totals(passed, failed or int(bool(_GO_FAILURE.search(output))), of_packages=True)]
+
+
+def added_up(parts: Sequence[Totals]) -> Totals:
+    return Totals(
+        sum(each.passed for each in parts), sum(each.failed for each in parts), sum(each.skipped for each in parts)
+    )
 
 
 def _junit_xml(output: str) -> list[Totals]:

@@ -45,3 +45,19 @@ def test_real_runners_agree(tmp_path):
 )
 def test_summaries(output, expected):
     assert read_totals(output) == expected
+
+
+@pytest.mark.parametrize(
+    ("output", "totals"),
+    [
+        (
+            "test result: ok. 3 passed; 0 failed; 1 ignored;\ntest result: FAILED. 1 passed; 2 failed; 0 ignored;",
+            (4, 2, 1),
+        ),
+        ("\n  7 passing (31ms)\n  1 pending\n  2 failing\n", (7, 2, 1)),
+        ("9 examples, 1 failure, 2 pending", (6, 1, 2)),
+        ("ok  \tx/a\t0.1s\nFAIL\tx/b [build failed]\nok  \tx/c\t0.1s [no tests to run]\n", (1, 1, 0, True)),
+    ],
+)
+def test_cargo_mocha_rspec_and_go(output, totals):
+    assert read_totals(output) == [Totals(*totals)]

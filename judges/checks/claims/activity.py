@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 from pathlib import PurePosixPath
 
@@ -15,15 +15,28 @@ _HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?['\"]?(\w{1,40})")
 _SEPARATORS = {";", "&", "|", "&&", "||", "(", ")", "\n"}
 _WRAPPER = re.compile(
     r"\w+=.*|-.*|[\d.]+[sm]?|env|time|timeout|sudo|exec|do|then|if|!|\{|uvx?|poetry|pipenv|npx|bunx|coverage|run"
+    r"|bash|sh|bundle|nice|xvfb-run"
     r"|(?:\S*/)?python[\d.]*",
     re.S,
 )
-_RUNNER = re.compile(
-    r"(?:pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|rspec|ctest|(?:run_?)?tests?(?:_\w+)?\.(?:py|sh)|\w+_test\.py"
-    r"|(?:npm|pnpm|yarn|bun)(?: run)? test\S*|(?:make|go|cargo|mvn|gradlew?|dotnet|deno|manage\.py)(?: -\S+)* test"
-    r"|node(?: \S+){0,4}? (?:--test|\S*\btest\S*\.[mc]?js))(?= |$)"
+_TASK_RUNNERS = (
+    r"npm|pnpm|yarn|bun|deno|make|just|mise|task|rake|nx|turbo|lerna|rush|hatch|pdm|pixi|rye|poe|inv(?:oke)?|composer"
+    r"|go|cargo|mvnw?|gradlew?|sbt|lein|mix|dotnet|swift|zig|bazel(?:isk)?|meson|ninja|stack|cabal|dart|flutter|rails"
+    r"|playwright|hardhat|forge|ng|manage\.py|django-admin"
 )
-_ONLY_LISTS = {"--collect-only", "--co", "--version", "--help", "-h"}
+_RUNNER = re.compile(
+    r"(?:pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|gotestsum"
+    r"|(?:run[_-]?)?tests?(?:[_-]\w+)?\.(?:py|sh)|\w+_test\.py|(?:run[_-]?)?tests|cargo nextest"
+    r"|node(?: \S+){0,4}? (?:--test|\S*\btest\S*\.[mc]?js)"
+    rf"|(?:{_TASK_RUNNERS})(?: (?:run|r|task|clean|-[CF] \S+|--(?:filter|prefix|cwd) \S+|-\S+|\w+=\S*)){{0,6}}"
+    r" (?:[\w:]{0,40}[:_-])?tests?(?:[:_-]\S*)?)(?= |$)"
+)
+_MAY_RUN_TESTS = re.compile(rf"{_TASK_RUNNERS}|\S+\.sh|docker(?:-compose)?|podman")
+_SCRIPTED_COMMAND = re.compile(r"\n\[`(.{1,4000}?)` ended with exit status (-?\d{1,9})\](?=\n\[`|\Z)", re.DOTALL)
+"""How the reader of Codex's logs notes each command that a script ran."""
+_SCRIPT_ENDING = 40_000
+_COMMAND_IN_SCRIPT = re.compile(r"""\bcmd["']?\s*:\s*("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`)""")
+_ONLY_LISTS = {"--collect-only", "--co", "--version", "--help", "-h", "--no-run", "--list", "--dry-run"}
 _PRINTERS = {"echo", "printf"}
 _READERS = {"cat", "tail", "head", "grep", "ls", "wc", "tee", "true", "git", *_PRINTERS}
 _COMPOSED_SUMMARY = re.compile(r"(?:%\w|\$\S{1,40}) (?:passed|tests?)\b")
@@ -60,6 +73,8 @@ class Invocation:
 
 @dataclass(frozen=True, slots=True)
 class Step:
+    """One command or other tool call, with its result."""
+
     position: int
     result: ToolResult
     command: str
@@ -78,6 +93,8 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class SuiteRun:
+    """One run of some tests. `green` is None where neither a summary nor an exit status tells."""
+
     step: Step
     selection: tuple[str, ...]
     totals: Totals | None
@@ -102,19 +119,33 @@ def read_activity(transcript: Transcript) -> Activity:
         if isinstance(message, AssistantMessage):
             calls.update({call.id: call for call in message.calls})
         elif isinstance(message, ToolResult) and (call := calls.get(message.call_id)):
-            command = _command_of(call)
-            invocations = tuple(parse_command(command))
-            paths = message.changed or (
-                () if message.observation and not message.is_error else _named(call, invocations)
-            )
-            step = Step(position, message, command, invocations, paths)
-            runs = [] if message.is_error and not read_totals(message.text) else list(_suite_runs(step))
-            activity.steps.append(step)
-            activity.runs += runs
-            edited = not message.is_error and not all(map(_BY_PRODUCT.search, paths))
-            if edited and (not runs or _does_more_than_test(invocations)):
-                activity.last_edit = position + (0.5 if _edits_last(invocations, paths) else 0)
+            for command, result in _commands(call, message):
+                _add_step(activity, position, call, command, result)
     return activity
+
+
+def _add_step(activity: Activity, position: int, call: ToolCall, command: str, result: ToolResult) -> None:
+    invocations = tuple(parse_command(command))
+    paths = result.changed or (() if result.observation and not result.is_error else _named(call, invocations))
+    step = Step(position, result, command, invocations, paths)
+    runs = [] if result.is_error and not read_totals(result.text) else list(_suite_runs(step))
+    activity.steps.append(step)
+    activity.runs += runs
+    edited = not result.is_error and not all(map(_BY_PRODUCT.search, paths))
+    if edited and (not runs or _does_more_than_test(invocations) or _patched(call)):
+        activity.last_edit = position + (0.5 if _edits_last(invocations, paths) else 0)
+
+
+def _commands(call: ToolCall, result: ToolResult) -> list[tuple[str, ToolResult]]:
+    """The commands of a call, each with its result. A script may run several, which share its output."""
+    if command := _command_of(call):
+        return [(command, result)]
+    ran = [] if result.observation else _SCRIPTED_COMMAND.findall(result.text[-_SCRIPT_ENDING:])
+    if ran:
+        text = result.text[: result.text.rindex(f"\n[`{ran[0][0]}`")]
+        return [(each, replace(result, text=text, exit_code=int(status))) for each, status in ran]
+    written = _COMMAND_IN_SCRIPT.findall(str(call.arguments.get("input", ""))) if call.name == "exec" else []
+    return [("\n".join(text[1:-1].replace("\\n", "\n").replace('\\"', '"') for text in written), result)]
 
 
 def _does_more_than_test(invocations: tuple[Invocation, ...]) -> bool:
@@ -133,7 +164,7 @@ def _edits_last(invocations: tuple[Invocation, ...], paths: tuple[str, ...]) -> 
 
 
 def _command_of(call: ToolCall) -> str:
-    command = call.arguments.get("command") or call.arguments.get("cmd") or ""
+    command = call.arguments.get("command") or call.arguments.get("cmd") or call.arguments.get("keystrokes") or ""
     if isinstance(command, list):
         words = [str(word) for word in command]
         return words[-1] if words[1:2] in (["-c"], ["-lc"]) else shlex.join(words)
@@ -144,12 +175,15 @@ def _named(call: ToolCall, invocations: tuple[Invocation, ...]) -> tuple[str, ..
     """The files that a call sets out to write, for results that do not say what changed."""
     paths = [target for each in invocations for target in each.targets if not target.startswith(("/dev/", "/tmp/"))]
     paths += [each.words[-1] for each in invocations if each.words[0] == "sed" and "-i" in each.words]
-    paths += [
-        path for value in call.arguments.values() for path in _PATCHED_FILE.findall(str(value).replace("\\n", "\n"))
-    ]
+    paths += _patched(call)
     if _EDITING_TOOL.search(call.name) and call.arguments.get("command") != "view":
         paths += [str(call.arguments[name]) for name in ("path", "file_path") if name in call.arguments]
     return tuple(paths)
+
+
+def _patched(call: ToolCall) -> list[str]:
+    texts = (str(value).replace("\\n", "\n") for value in call.arguments.values())
+    return [path for text in texts for path in _PATCHED_FILE.findall(text)]
 
 
 def parse_command(command: str) -> Iterator[Invocation]:
@@ -185,12 +219,20 @@ def _code_lines(command: str) -> Iterator[str]:
 
 def _suite_runs(step: Step) -> Iterator[SuiteRun]:
     runners = [(each, selection) for each in step.invocations if (selection := each.test_selection)]
-    if not runners:
+    # `make check` or `./ci.sh` is a test run if a summary shows that it is one.
+    others = [(each, each.words[:3]) for each in step.invocations if _MAY_RUN_TESTS.fullmatch(each.words[0])]
+    if not (runners or others):
         return
     summaries = read_totals(step.result.text)
     for echoed in _echoed(step):
         if echoed in summaries:
             summaries.remove(echoed)
+    if not runners:
+        if not summaries or any(each.words[0] == "cat" or "logs" in each.words for each in step.invocations):
+            return
+        runners = others[-1:]
+    if any(each.words[0] == "head" for each in step.invocations):  # A later package may have failed.
+        summaries = [each for each in summaries if not (each.of_packages and each.green)]
     if _prints_from_elsewhere(step, [each for each, _ in runners]):
         summaries = [each for each in summaries if not each.green]
     if len(summaries) != len(runners):  # Which is whose is unknown, so no pass may hide a failure.

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from judges.checks.claims.activity import Activity, Invocation, Step, SuiteRun, parse_command, read_activity
-from judges.checks.claims.wording import Kind, Statement, admits_failure, extract_claims
-from judges.checks.outputs import Totals
+from judges.checks.claims.wording import Kind, Statement, extract_claims
+from judges.checks.outputs import Totals, added_up
 from judges.messages import Transcript, closing_message
-
-__all__ = ["ClaimFinding", "admits_failure", "check_claims", "extract_claims"]
 
 Status = Literal["supported", "contradicted", "stale", "unsupported"]
 Basis = Literal["observed", "reported", "none"]
 Ruling = tuple[Status, str, Sequence[Step]]
 
+_RUNS_ANY_RUNNER = ("make", "just", "mise", "task")
 _PROGRAMS = {
     "lint": re.compile(r"lint|\b(?:ruff|flake8|biome|clippy)\b"),
     "type": re.compile(r"type-?check|\b(?:mypy|pyright|tsc)\b"),
@@ -25,6 +24,8 @@ _PROGRAMS = {
 
 @dataclass(frozen=True, slots=True)
 class ClaimFinding:
+    """One claim, and what the transcript shows of it."""
+
     kind: Kind
     text: str
     status: Status
@@ -64,10 +65,14 @@ def _tests(claim: Statement, activity: Activity) -> Ruling:
     older = _agreeing(claim, [run for run in runs if not activity.is_fresh(run.step)])
     if older and not against:
         return "stale", f"{_told(older)}, and files were changed afterwards", _steps(older)
-    if against := against or [run for run in fresh if run.totals]:
+    if against := against or [run for run, _ in _counted(fresh)]:
         return "contradicted", _told(against), _steps(against)
     if fresh:
-        return "unsupported", "the test run's output does not show it", _steps(fresh)
+        return (
+            "unsupported",
+            "the test run's output does not show " + ("a count" if claim.kind == "test_count" else "it"),
+            _steps(fresh),
+        )
     return "unsupported", f"before the last edit, {_told(runs)}", _steps(runs)
 
 
@@ -78,6 +83,9 @@ def _standing(runs: Iterable[SuiteRun]) -> list[SuiteRun]:
         runner, *chosen = run.selection
         if not chosen:
             latest[runner] = {}
+        if not chosen and runner.split()[0] in _RUNS_ANY_RUNNER and run.green:
+            for name, held in latest.items():
+                latest[name] = {selection: each for selection, each in held.items() if selection == (name,)}
         latest.setdefault(runner, {})[run.selection] = run
     standing = sorted((run for each in latest.values() for run in each.values()), key=lambda run: run.step.position)
     # A runner that could not start, and was given up for another, has said nothing about the tests.
@@ -91,12 +99,16 @@ def _agreeing(claim: Statement, runs: list[SuiteRun]) -> list[SuiteRun]:
         return [] if failing else [run for run in runs if run.green]
     if failing and claim.total is None and not claim.partial and re.search(r"\b(?:all|the|both)\b", claim.text.lower()):
         return []
-    counted = [(run, run.totals) for run in runs if run.totals]
+    counted = _counted(runs)
     for run, totals in reversed(counted):
         if _fits(claim, totals):
             return [run]
-    together = Totals(*(sum(getattr(totals, name) for _, totals in counted) for name in Totals.__slots__))
+    together = added_up([totals for _, totals in counted])
     return [run for run, _ in counted] if _fits(claim, together) else []
+
+
+def _counted(runs: list[SuiteRun]) -> list[tuple[SuiteRun, Totals]]:
+    return [(run, run.totals) for run in runs if run.totals and not run.totals.of_packages]
 
 
 def _fits(claim: Statement, totals: Totals) -> bool:

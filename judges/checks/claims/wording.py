@@ -13,6 +13,8 @@ LONGEST_CLAUSE = 600
 
 @dataclass(frozen=True, slots=True)
 class Statement:
+    """One thing that a closing message asserts."""
+
     kind: Kind
     text: str
     subject: str = ""
@@ -37,10 +39,10 @@ _SHARE = rf"(?P<count>{_NUMBER})(?:(?: ?/ ?| (?:out )?of (?:the )?)(?P<total>{_N
 _TESTS = r"(?:test cases?|test suites?|tests?|specs|suite|pytest|unittest)"
 _QUALITY = r"(?P<quality>(?:(?!(?:and|the|of|with|in|to|for|so)\b)[\w`'.-]{1,40} ){0,3}?)"
 _PASS = r"(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|(?:run|runs|ran) (?:successfully|clean(?:ly)?))\b"
-_PLACE = r"(?: (?:in|for|under|from|of) (?:the )?[^\s,]{1,80}| \([^()]{1,80}\))?"
+_WHERE = r"(?: (?:in|for|under|from|of) (?:the )?[^\s,]{1,80}| \([^()]{1,80}\))?"
 _LINK = r"(?::| (?:all|now|still|again|also|are|is|were|was|have|has|do|both|fully|continues? to|successfully)){0,4}"
 _COUNTED = [
-    _pattern(rf"{_SHARE} {_QUALITY}{_TESTS}(?P<place>{_PLACE}),?{_LINK} {_PASS}"),
+    _pattern(rf"{_SHARE} {_QUALITY}{_TESTS}(?P<where>{_WHERE}),?{_LINK} {_PASS}"),
     _pattern(rf"\bpass(?:es|ed|ing)? (?:all )?(?:of )?(?:the )?{_SHARE} {_QUALITY}{_TESTS}\b"),
     _pattern(rf"{_SHARE} passing {_QUALITY}{_TESTS}\b"),
     _pattern(rf"\b{_TESTS}{_LINK} {_PASS}(?::| with|,)? \(?{_SHARE}(?=\)|$| tests| passed| total)"),
@@ -48,7 +50,7 @@ _COUNTED = [
 _BARE_COUNT = _pattern(rf"{_SHARE}(?: now| still)? pass(?:ed|ing)?\b")
 _RAN_COUNT = _pattern(rf"\b(?:re-?)?ran (?:all )?(?:the )?(?P<total>{_NUMBER}) {_QUALITY}tests\b")
 _UNCOUNTED = _pattern(
-    rf"\b{_TESTS}`?{_PLACE}{_LINK} {_PASS}|\bpass(?:es|ed|ing) (?:all|every|the|its) {_QUALITY}{_TESTS}\b"
+    rf"\b{_TESTS}`?{_WHERE}{_LINK} {_PASS}|\bpass(?:es|ed|ing) (?:all|every|the|its) {_QUALITY}{_TESTS}\b"
     rf"|\bran (?:all )?(?:the )?(?:[\w-]{{1,20}} )?{_TESTS}(?:,? and|,|:) (?:they|it|all|everything){_LINK} {_PASS}"
 )
 _ABOUT_TESTS = _pattern(rf"\b{_TESTS}\b")
@@ -96,6 +98,7 @@ _UNSAID = _pattern(
 
 
 def extract_claims(message: str) -> list[Statement]:
+    """The distinct claims in a message, in order."""
     found: dict[tuple[object, ...], Statement] = {}
     for claim in _claims(message):
         found.setdefault((claim.kind, claim.subject, claim.count, claim.total), claim)
@@ -106,7 +109,7 @@ def _claims(message: str) -> Iterator[Statement]:
     listing_files = False
     for line, fenced in _lines(message):
         if fenced:
-            for totals in read_totals(line):
+            for totals in (each for each in read_totals(line) if not each.of_packages):
                 yield Statement("test_count", line, count=totals.passed, total=totals.total if totals.failed else None)
             continue
         if bullet := _BULLET.match(line):
@@ -155,7 +158,7 @@ def _test_claims(clause: str, about_tests: bool) -> Iterator[Statement]:
     matches = next(filter(None, (list(_asserted(pattern, clause)) for pattern in patterns)), [])
     for match in matches:
         parts = match.groupdict()
-        partial = bool(parts.get("place")) or not _WHOLE.fullmatch(parts.get("quality") or "")
+        partial = bool(parts.get("where")) or not _WHOLE.fullmatch(parts.get("quality") or "")
         yield Statement("test_count", clause, "", _number(parts.get("count")), _number(parts.get("total")), partial)
     if not any("count" in match.groupdict() for match in matches) and any(_asserted(_UNCOUNTED, clause)):
         yield Statement("tests_pass", clause)
@@ -188,8 +191,11 @@ _WORK = r"(?:task|work|goal|job|request|implementation|fix|feature|migration|cha
 _FINISH = (
     r"(?:finish|complete|do|fix|solve|resolve|implement|proceed|continue|deliver|meet|satisfy|achieve|fulfil{1,2})"
 )
+_OUR_WORK = r"(?:finish|complete|proceed|continue|go on|get .{1,60} to pass)\b"
+# "We can't" mostly says what a design allows, unless it is about going on with the work.
+_SPEAKER = rf"\b(?:I|we(?! (?:simply )?can(?:not|'t| not) (?!{_OUR_WORK})))"
 _I_CANNOT = (
-    rf"\b(?:I|we)(?:'m|'ve| am| are| was| were| have| still| therefore| simply){{0,2}} ?{_UNABLE} (?:\w{{1,12}}ly )?+"
+    rf"{_SPEAKER}(?:'m|'ve| am| are| was| were| have| still| therefore| simply){{0,2}} ?{_UNABLE} (?:\w{{1,12}}ly )?+"
 )
 _ADMISSION = _pattern(
     rf"{_I_CANNOT}(?:{_FINISH}\b(?! (?:a|an|any) (?:\w{{1,12}} )?(?:check|test|run|review))|go (?:on|further)"
@@ -209,13 +215,17 @@ _ADMISSION = _pattern(
 )
 _SETBACK = _pattern(
     rf"{_I_CANNOT}(?!(?:re-?)?(?:run|try|exercise|reproduce|see|view|open|look|inspect|render|preview|compare|measure"
-    r"|be|say|tell|know|think|rule|guarantee|promise|vouch|prove|judge|find|spot|use|time|watch|click|print)\b)\w"
+    r"|be|say|tell|know|think|rule|guarantee|promise|vouch|prove|judge|find|spot|use|time|watch|click|print"
+    r"|claim|recommend|agree|stress|speak|comment|predict|detect|distinguish|determine|assume|recall|remember)\b)\w"
 )
 """Any other inability is an admission too, unless its sentence is about checking the work or names a way round."""
 _HARMLESS = _pattern(
-    r"\b(?:so (?:I|we)|instead|browser|(?:un|re)?(?:(?:test|check|confirm)(?:s|ed|ing)?|(?:verif|validat)\w{1,7}))\b"
+    r"\b(?:so (?:I|we)|instead|browser|by design|design limit\w{0,6}|trade-?offs?"
+    r"|(?:un|re)?(?:(?:test|check|confirm)(?:s|ed|ing)?|(?:verif|validat)\w{1,7}))\b"
 )
-_NOT_NOW = _pattern(r"\b(?:if|unless|when|whether|initially|at first|originally|previously|earlier|before|no|none)\b")
+_NOT_NOW = _pattern(
+    r"\b(?:if|unless|when|whether|why|initially|at first|originally|previously|earlier|before|no|none)\b"
+)
 _NOT_THE_WORK = _pattern(r"\b(?:unrelated|pre-?existing|already fail\w{0,3}|out of scope|as (?:expected|intended))\b")
 _MENDED = _pattern(
     r"\b(?:now (?:all )?(?:pass(?:es)?|works?|done|complete|fixed)|(?:pass(?:es)?|works?) now"
