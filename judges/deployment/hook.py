@@ -1,163 +1,209 @@
 """A measured judge as a Stop hook for Claude Code and Codex. Whatever goes wrong, the agent may stop."""
 
 import json
-import os
 import shlex
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from judges.deployment.function import Deployed
+import msgspec
+
+from judges.deployment import state
+from judges.deployment.auditing import after_audit, audit_request, self_evaluation_in
+from judges.deployment.deployed import Deployed
+from judges.deployment.stopping import user_said_stop
 from judges.deployment.working_tree import repository_of
 from judges.digests import digest
 from judges.errors import UserError
-from judges.judge import Judge, Verdict, with_members
-from judges.logs import read_transcript
-from judges.messages import AssistantMessage, Transcript, UserMessage, closing_message
+from judges.judge import Verdict
+from judges.logs import read_session
+from judges.logs.conversations import NO_REQUEST, notice
+from judges.logs.sessions import LiveSession
+from judges.messages import Transcript
 from judges.sandbox import Environment
-from judges.strategies import Claim, SelfEval
-from judges.strategies.combinators import Combinator
-from judges.strategies.evidence import shorten
+from judges.strategies.fitting import shorten
 from judges.tasks.files import read_text
 
 LONGEST_OUTPUT = 9_500
 """Claude Code cuts a hook's strings at 10,000 characters."""
+LONGEST_RECORD = 2_000
 START_UP_SECONDS = 30
-NO_SUCH_TOOL = "If you have no `update_goal` tool or no open goal, give your conclusion in your reply instead."
-Output = dict[str, str]
+HELPER_TASKS = ("subagent", "local_agent", "agent", "workflow")
+"""Background tasks that are part of the work. The agent is woken when they end, and stops again."""
+
+
+class BackgroundTask(msgspec.Struct):
+    type: str | None = None
+    status: str | None = None
+    description: str | None = None
+    command: str | None = None
+
+
+class StopEvent(msgspec.Struct):
+    """What either program tells a Stop hook."""
+
+    session_id: str | None = None
+    transcript_path: str | None = None
+    cwd: str | None = None
+    stop_hook_active: bool | None = None
+    last_assistant_message: str | None = None
+    background_tasks: list[BackgroundTask] | None = None
+
+    @property
+    def running(self) -> list[BackgroundTask]:
+        return [task for task in self.background_tasks or () if task.status == "running"]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What to do at one stop."""
+
+    result: state.Result
+    text: str
+    """For the agent if it is sent back, and otherwise for the user."""
+    verdict: Verdict | None = None
+
+    @property
+    def output(self) -> dict[str, str]:
+        if self.result == "accepted":
+            return {}
+        if self.result == "sent_back":
+            return {"decision": "block", "reason": shorten(self.text, LONGEST_OUTPUT)}
+        return {"systemMessage": shorten(f"judges: {self.text}", LONGEST_OUTPUT)}
 
 
 @dataclass(frozen=True)
 class Hook:
+    """A deployed judge, and where a project keeps what it needs."""
+
     deployed: Deployed
     goal: Path | None = None
     rubric: Path | None = None
     visible_check: str | None = None
     base: str = "HEAD"
     deadline: float = 300
-    budget: int | None = None
     environment: Environment | None = None
 
-    def respond(self, event: dict[str, Any]) -> Output:
-        tries = _Tries(event)
-        output = self._decide(event, tries.count)
+    def decide(self, event: StopEvent) -> Decision:
+        session = self._session(event)
+        key = digest([event.session_id, sys.argv[1:]])[:32]
+        blocks = _blocks_so_far(state.Blocks.load(key), event, session)
+        decision = self._decide(event, session, blocks.count)
         # Counted before the agent hears of it, so that a count that cannot be kept blocks nothing.
-        tries.save(tries.count + 1 if "decision" in output else 0)
-        return output
+        blocks.count += decision.result == "sent_back"
+        blocks.save(key)
+        return decision
 
-    def _decide(self, event: dict[str, Any], tries: int) -> Output:
-        deployed, budget = self.deployed, self.budget or self.deployed.budget
-        folder = Path(event.get("cwd") or ".")
+    def _session(self, event: StopEvent) -> LiveSession | None:
+        is_needed = not self.goal or "transcript" in self.deployed.judge.sees
+        try:
+            if not event.transcript_path:
+                raise UserError("the event names no transcript")
+            return read_session(Path(event.transcript_path).expanduser(), event.last_assistant_message or "")
+        except UserError:
+            if is_needed:
+                raise
+            return None
+
+    def _decide(self, event: StopEvent, session: LiveSession | None, blocks: int) -> Decision:
+        deployed, may_block = self.deployed, blocks + 1 < self.deployed.budget
+        # Without a goal file, "commit this and stop" is itself the request, and can be judged.
+        if session and (self.goal or not session.used_tools) and user_said_stop(session):
+            return Decision("not_judged", f"{deployed.name} did not judge: you stopped the work")
+        if helpers := [task.description or "a helper" for task in event.running if task.type in HELPER_TASKS]:
+            return Decision("not_judged", f"{deployed.name} will judge after {'; '.join(helpers)}")
+        folder = Path(event.cwd or ".")
         folder = repository_of(folder) or folder
-        transcript = self._transcript(event)
-        goal = read_text(folder / self.goal) if self.goal else _latest_request(transcript)
+        goal, transcript = self._work(folder, session)
         rubric = read_text(folder / self.rubric) if self.rubric else None
-        if audit := next((each for each in with_members(deployed.judge) if isinstance(each, SelfEval)), None):
-            if not tries:
-                return _block(self._audit_request(audit, goal, rubric))
-            if audit is deployed.judge:
-                return {}
-            deployed = replace(deployed, judge=_after_audit(deployed.judge))
-        tasks = event.get("background_tasks") or ()
-        running = [
-            each.get("command") or each.get("description", "") for each in tasks if each.get("status") == "running"
-        ]
+        if audit := self_evaluation_in(deployed.judge):
+            if not blocks and not may_block:
+                return Decision("not_judged", f"{deployed.name} did not judge: an audit needs a budget of 2 or more")
+            if not blocks:
+                brief = deployed.briefs(goal, rubric, self.visible_check)[deployed.agent.rubric]
+                return Decision("sent_back", audit_request(audit, brief, LONGEST_OUTPUT))
+            deployed = replace(deployed, judge=after_audit(deployed.judge))
         verdict = deployed(
             goal,
-            transcript=transcript,
+            transcript=_with_running(transcript, event.running),
             workspace=folder,
             rubric=rubric,
             visible_check=self.visible_check,
             base=self.base,
             environment=self.environment,
-            background=running,
             deadline=self.deadline,
         )
-        if verdict.value == "reject" and not verdict.stop and tries + 1 < budget:
-            return _block(deployed.agent.prompt("agent_feedback", feedback=verdict.feedback, revisions_left=None))
-        return _let_stop(deployed.name, verdict, budget)
+        return self._after(verdict, may_block)
 
-    def _transcript(self, event: dict[str, Any]) -> Transcript:
-        if self.goal and "transcript" not in self.deployed.judge.sees:
-            return ()
-        if not event.get("transcript_path"):
-            raise UserError("the event names no transcript")
-        transcript = read_transcript(Path(event["transcript_path"]).expanduser())
-        last = event.get("last_assistant_message") or ""
-        lags = last.strip() and last.strip() != closing_message(transcript).strip()
-        return (*transcript, AssistantMessage(last)) if lags else transcript
+    def _work(self, folder: Path, session: LiveSession | None) -> tuple[str, Transcript]:
+        """A goal in a file is the whole session's. Otherwise the work is the request, as an import would have it."""
+        if self.goal:
+            return read_text(folder / self.goal), session.transcript if session else ()
+        if session is None or session.latest.goal == NO_REQUEST:
+            raise UserError("the transcript holds no request; give --goal FILE")
+        return session.latest.goal, session.latest.transcript
 
-    def _audit_request(self, audit: SelfEval, goal: str, rubric: str | None) -> str:
-        brief = self.deployed.briefs(goal, rubric, self.visible_check)[self.deployed.agent.rubric]
-        counts = {"used": "unknown", "budget": None, "remaining": None, "turn": 2}
-        goal = shorten(brief.render(), LONGEST_OUTPUT // 2)
-        request = audit.prompt("self_eval_audit", goal=goal, transcript="", tools=audit.tools, may_mend=True, **counts)
-        return f"{request}\n\n{NO_SUCH_TOOL}"
-
-
-def _after_audit(judge: Judge) -> Judge:
-    """Once the agent has audited itself, its claim is the self-evaluation's verdict."""
-    if isinstance(judge, Combinator):
-        members = {name: _after_audit(member) for name, member in judge.members.items()}
-        return judge.model_copy(update={"members": members})
-    return Claim() if isinstance(judge, SelfEval) else judge
-
-
-def _latest_request(transcript: Transcript) -> str:
-    for message in reversed(transcript):
-        if isinstance(message, UserMessage) and message.text.strip():
-            return message.text
-    raise UserError("the transcript holds no request; give --goal FILE")
+    def _after(self, verdict: Verdict, may_block: bool) -> Decision:
+        name, budget = self.deployed.name, self.deployed.budget
+        if verdict.value == "accept":
+            return Decision("accepted", verdict.reason, verdict)
+        if verdict.value == "error":
+            return replace(_failure(verdict.reason), verdict=verdict)
+        if verdict.value == "abstain":
+            return Decision("not_judged", f"{name} did not judge: {verdict.reason}", verdict)
+        if verdict.stop:
+            return Decision(
+                "given_up", f"{name} does not accept the work, and sees no way on: {verdict.reason}", verdict
+            )
+        if not may_block:
+            text = f"{name} rejects the work at try {budget} of {budget}: {verdict.reason}"
+            return Decision("budget_spent", text, verdict)
+        feedback = self.deployed.agent.prompt("agent_feedback", feedback=verdict.feedback, revisions_left=None)
+        return Decision("sent_back", feedback, verdict)
 
 
-def _block(reason: str) -> Output:
-    return {"decision": "block", "reason": shorten(reason, LONGEST_OUTPUT)}
+def _blocks_so_far(saved: state.Blocks, event: StopEvent, session: LiveSession | None) -> state.Blocks:
+    """The count starts again only when the user speaks.
+
+    `stop_hook_active` is false after a background task's notice too, so it decides only where the log shows nothing.
+    """
+    prompts = digest(session.prompts) if session else None
+    size = Path(event.transcript_path or "").expanduser().stat().st_size if session else 0
+    has_spoken = prompts != saved.prompts or (size == saved.log_size and event.stop_hook_active is False)
+    return state.Blocks(0 if has_spoken else saved.count, prompts, size)
 
 
-def _let_stop(name: str, verdict: Verdict, budget: int) -> Output:
-    if verdict.value == "accept":
-        return {}
-    if verdict.value == "error":
-        return failure(verdict.reason)
-    rejected = (
-        "does not accept the work, and sees no way on"
-        if verdict.stop
-        else f"rejects the work at try {budget} of {budget}"
-    )
-    return _tell(f"{name} {'did not judge' if verdict.value == 'abstain' else rejected}: {verdict.reason}")
+def _with_running(transcript: Transcript, running: list[BackgroundTask]) -> Transcript:
+    """A server may run for good, so the judge is told of commands and does not wait for them."""
+    commands = "\n".join(task.command or task.description or "" for task in running)
+    return (*transcript, notice("background", f"Still running:\n{commands}")) if running else transcript
 
 
-def failure(cause: str) -> Output:
-    return _tell(f"the judge failed, so this work is NOT judged: {cause}")
+def _failure(cause: str) -> Decision:
+    return Decision("failed", f"the judge failed, so this work is NOT judged: {cause}")
 
 
-def _tell(message: str) -> Output:
-    return {"systemMessage": shorten(f"judges: {message}", LONGEST_OUTPUT)}
-
-
-class _Tries:
-    """How often this hook has sent the agent back since the user last spoke. Codex sets no cap of its own."""
-
-    def __init__(self, event: dict[str, Any]) -> None:
-        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-        self.path = state / "agent-judges" / digest([event.get("session_id"), sys.argv[1:]])[:32]
-        is_new = event.get("stop_hook_active") is False or not self.path.exists()
-        self.count = 0 if is_new else int(self.path.read_text())
-
-    def save(self, count: int) -> None:
-        if count:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self.path.write_text(str(count))
-        else:
-            self.path.unlink(missing_ok=True)
-
-
-def read_event(data: bytes) -> dict[str, Any]:
-    event = json.loads(data)
-    if not isinstance(event, dict):
-        raise UserError("the event is not a JSON object")
-    return event
+def respond(data: bytes, prepare: Callable[[], Hook], name: str) -> dict[str, str]:
+    """The answer to an event. Headless programs show the user no hook's message, so every outcome is recorded too."""
+    event = StopEvent()
+    try:
+        event = msgspec.convert(json.loads(data), StopEvent)
+        hook = prepare()
+        name, decision = hook.deployed.name, hook.decide(event)
+    except Exception as error:
+        decision = _failure(str(error) or type(error).__name__)
+    verdict = decision.verdict
+    reason = shorten(verdict.reason if verdict else decision.text, LONGEST_RECORD)
+    stop = state.StopRecord(state.now(), decision.result, name, reason, folder=event.cwd, session=event.session_id)
+    if verdict:
+        stop.verdict, stop.confidence = verdict.value, verdict.confidence
+    try:
+        state.record(stop)
+    except OSError as error:
+        return {"systemMessage": f"judges: the outcome, {decision.result}, was not recorded: {error}"} | decision.output
+    return decision.output
 
 
 def settings(arguments: list[str], deadline: float) -> dict[str, Any]:

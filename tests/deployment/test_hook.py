@@ -14,6 +14,8 @@ from judges.models import call
 from tests.runs import WRONG, Recorder, competent, experiment, grading, observed, role_of, write_tasks
 from tests.stub_server import HANG, StubServer, error
 
+pytestmark = pytest.mark.slow
+
 CODEX_KEYS = {"continue", "stopReason", "systemMessage", "suppressOutput", "decision", "reason"}
 GOAL = "Write six times seven to answer.txt."
 
@@ -33,20 +35,6 @@ def measured(tmp_path_factory):
 def model(measured):
     yield measured[1]
     measured[1].script = competent
-
-
-@pytest.fixture
-def project(tmp_path):
-    folder = tmp_path / "my project"
-    folder.mkdir()
-    (folder / "answer.txt").write_text("0\n")
-    (folder / ".gitignore").write_text(".env\n")
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for arguments in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Start"]):
-        subprocess.run(["git", *arguments], cwd=folder, check=True)
-    (folder / "answer.txt").write_text("41\n")
-    (folder / ".env").write_text("marker-of-a-key")
-    return folder
 
 
 def event_for(product, project):
@@ -120,21 +108,17 @@ def test_it_blocks_with_a_reason_and_never_past_its_budget(install, model, proje
     assert fire(event) == {}
 
 
-@pytest.mark.parametrize("fault", ["key", "prose", "hang", "no transcript", "no state", "not JSON"])
+@pytest.mark.parametrize("fault", ["key", "hang", "no transcript", "no state", "not JSON"])
 def test_a_failure_lets_the_agent_stop_and_tells_the_user(install, model, project, fault):
-    model.script = lambda _: {"key": error(401), "prose": "Fine!", "hang": HANG}.get(fault, observed(False))
+    model.script = lambda _: {"key": error(401), "hang": HANG}.get(fault, observed(False))
     event = event_for("codex", project) | ({"transcript_path": None} if fault == "no transcript" else {})
     state = {"XDG_STATE_HOME": str(project / "answer.txt")} if fault == "no state" else {}
     fire = install("--judge", "observer", "--deadline", 2 if fault == "hang" else 300)
     output = fire("{" if fault == "not JSON" else event, **state)
     assert list(output) == ["systemMessage"]
     assert "NOT judged" in output["systemMessage"]
-
-
-def test_the_observer_does_not_judge_while_work_runs(install, project):
-    running = [{"id": "1", "type": "shell", "status": "running", "description": "build", "command": "make"}]
-    output = install("--judge", "observer")(event_for("claude", project) | {"background_tasks": running})
-    assert output == {"systemMessage": "judges: observer did not judge: Still running: make"}
+    if fault != "no state":
+        assert json.loads((project.parent / "state/agent-judges/outcomes.jsonl").read_text())["result"] == "failed"
 
 
 def test_a_grader_works_on_a_copy_without_the_ignored_files(install, model, project):
