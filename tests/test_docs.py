@@ -14,10 +14,8 @@ from tests.conftest import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path):
-    blocks = [token for token in MarkdownIt().parse(page.read_text()) if token.type == "fence"]
+def run_examples(text, tmp_path):
+    blocks = [token for token in MarkdownIt().parse(text) if token.type == "fence"]
     steps = [
         block.content
         if block.info == "python"
@@ -33,6 +31,12 @@ def test_the_examples_run(page, tmp_path):
         command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr[-3000:]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path):
+    run_examples(page.read_text(), tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

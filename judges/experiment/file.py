@@ -1,15 +1,18 @@
 """Reading an experiment's TOML file."""
 
+import inspect
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from judges.errors import UserError
-from judges.experiment.kinds import build_judge
+from judges.experiment.kinds import build_judge, judge_class
 from judges.experiment.settings import BUNDLED_TASKS, Agent, Experiment, Solutions
 from judges.judge import Judge
 from judges.models import ModelSpec
+from judges.models.spec import PROVIDERS
+from judges.strategies import ModelJudge
 from judges.tasks.files import parse, read_text, read_toml
 
 MODEL_KEYS = frozenset(ModelSpec.model_fields) - {"script"}
@@ -115,7 +118,13 @@ class _Reader:
     def _judge(self, table: Table, name: str, within: tuple[str, ...]) -> Judge:
         where = f"judges.{name}"
         kind = table.get("kind", name)
-        options = self._options({key: value for key, value in table.items() if key not in ("kind", "sweep")}, where)
+        given = {key: value for key, value in table.items() if key not in ("kind", "sweep")}
+        # A field of the judge's own is no setting of a model, whatever its name.
+        judge_type = judge_class(str(kind), f"{self.path}: {where}")
+        own = set(inspect.signature(judge_type).parameters)
+        if issubclass(judge_type, ModelJudge) or str(given.get("model")).partition(":")[0] in PROVIDERS:
+            own -= {"model"}
+        options = self._options(given, where, MODEL_KEYS - own)
         if isinstance(members := options.get("members"), list):
             if name in within:
                 raise UserError(f"{self.path}: {where}: is among its own members")

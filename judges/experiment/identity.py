@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from msgspec import convert
+from msgspec import ValidationError, convert
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
@@ -51,19 +51,28 @@ def describe_agent(agent: Agent, private: Iterable[Path] = ()) -> AgentDescripti
 
 
 def members_of(description: JudgeDescription) -> dict[str, JudgeDescription]:
-    return {name: convert(member, JudgeDescription) for name, member in description.options.get("members", ())}
+    try:
+        return dict(convert(description.options.get("members", ()), list[tuple[str, JudgeDescription]]))
+    except ValidationError:  # A user's judge may mean something else by that name.
+        return {}
+
+
+def model_of(description: JudgeDescription) -> dict[str, Any] | None:
+    """The settings of a judge's own model, if it has one."""
+    model = description.options.get("model")
+    return model if isinstance(model, dict) and {"model", "base_url"} <= model.keys() else None
 
 
 def uses_agents_model(description: JudgeDescription) -> bool:
     if members := members_of(description):
         return any(map(uses_agents_model, members.values()))
-    return description.kind not in FREE_KINDS and not isinstance(description.options.get("model"), dict)
+    return description.kind not in FREE_KINDS and model_of(description) is None
 
 
 def rebuild(description: JudgeDescription, where: str) -> Judge:
     options = dict(description.options)
-    if isinstance(options.get("model"), dict):
-        options["model"] = ModelSpec(**options["model"])
+    if model := model_of(description):
+        options["model"] = ModelSpec(**model)
     if members := members_of(description):
         options["members"] = {name: rebuild(member, where) for name, member in members.items()}
     return build_judge(description.kind, options, where)
@@ -124,4 +133,4 @@ def _plain(value: Any, version: str | None) -> Any:
         return value.identity()
     if isinstance(value, set | frozenset):
         return sorted((_plain(each, version) for each in value), key=repr)
-    return to_jsonable_python(value, fallback=lambda other: fingerprint(other, version=version))
+    return to_jsonable_python(value, fallback=lambda other: fingerprint([other], version=version))

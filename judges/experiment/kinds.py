@@ -39,12 +39,17 @@ def import_object(path: str, where: str) -> Any:
         raise UserError(f"{where}: cannot load {path}: {type(error).__name__}: {error}") from error
 
 
-def build_judge(kind: str, options: dict[str, Any], where: str) -> Judge:
+def judge_class(kind: str, where: str) -> type:
     judge_type = import_object(kind, where) if ":" in kind else KINDS.get(kind.strip().lower().replace("-", "_"))
     if judge_type is None:
         raise UserError(f"{where}: unknown kind {kind!r}; use one of {', '.join(KINDS)}, or module:Class")
     if not inspect.isclass(judge_type) or not callable(getattr(judge_type, "judge", None)):
         raise UserError(f"{where}: {kind} is not a class with a judge method")
+    return judge_type
+
+
+def build_judge(kind: str, options: dict[str, Any], where: str) -> Judge:
+    judge_type = judge_class(kind, where)
     try:
         return cast(Judge, judge_type(**options))
     except ValidationError as error:

@@ -25,7 +25,7 @@ def fingerprint(*things: Any, version: str | None = None) -> str:
     reach = Reach(follow_data=version is None)
     try:
         return digest([[reach.describe(thing) for thing in things], reach.files.finish(), version])[:DIGITS]
-    except (TooMuch, RecursionError) as error:
+    except Exception as error:  # Looking into a user's objects runs their code, which can raise anything.
         return _unknowable(error)
 
 

@@ -39,6 +39,7 @@ class WithCommonNames:
     model: str = "some-other-librarys-model"
     rubric: str = "Is it good?"
     feedback: int = 3
+    timeout: int = 1
     members: tuple = ("a", "b")
     sees = ()
 
@@ -49,6 +50,12 @@ class WithCommonNames:
 def test_a_judges_fields_may_have_any_name(tmp_path):
     assert rows(run_with(WithCommonNames(), tmp_path).verdicts, "it", "verdict", "reason") == [("reject", "make test")]
     assert rows(judges.replay(tmp_path / "run", tmp_path / "again").verdicts, "it", "verdict") == ["reject"]
+
+
+def test_also_in_an_experiment_file(tmp_path):
+    table = f'kind = "{__name__}:WithCommonNames"\nmodel = "gpt-x"\ntimeout = 5'
+    (tmp_path / "e.toml").write_text(f'tasks = "bundled"\n[agent]\nmodel = "openai:a"\n[judges.it]\n{table}')
+    assert judges.load_experiment(tmp_path / "e.toml").judges["it"] == WithCommonNames(model="gpt-x", timeout=5)
 
 
 @dataclass(frozen=True)

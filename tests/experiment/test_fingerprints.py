@@ -105,7 +105,7 @@ def test_what_cannot_be_read_equals_nothing_unless_the_user_vouches_for_it(load)
 CLIENT = """
 import openai, sys
 from judges.fingerprints import fingerprint
-print(fingerprint(openai.OpenAI(base_url=sys.argv[1], api_key=sys.argv[2])))
+print(fingerprint([openai.OpenAI(base_url=sys.argv[1], api_key=sys.argv[2])]))
 """
 
 

@@ -26,4 +26,4 @@ def test_a_one_call_judge_is_estimated_within_a_factor_of_two_and_the_rest_withi
     assert used["blind"] > 20_000
     for name in ("blind", "critic", "observer"):
         assert used[name] / 2 < roles[name]["tokens"] < used[name] * 2
-    assert roles["grader"]["tokens_range"][0] * 0.9 < used["grader"] < roles["grader"]["tokens_range"][1]
+    assert roles["grader"]["tokens_range"][0] < used["grader"] < roles["grader"]["tokens_range"][1]
