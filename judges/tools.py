@@ -4,11 +4,9 @@ from typing import Any
 
 from judges.messages import ToolCall, ToolResult
 from judges.models.base import ToolSpec
-from judges.sandbox import Process, Shell, WorkingCopy
-from judges.sandbox.copies import HostCopy
+from judges.sandbox import Process, WorkingCopy
 from judges.sandbox.files import FileToolError
 from judges.sandbox.output import Excerpt
-from judges.snapshots import BlobStore, Snapshot
 
 SHOWN_BYTES = 256 * 2**10
 
@@ -137,13 +135,3 @@ def _edited(data: bytes, path: str, old: bytes, new: bytes) -> bytes:
     if data.find(old) != data.rfind(old):
         raise FileToolError(f"the text to replace occurs more than once in {path!r}; give more of its context")
     return data.replace(old, new)
-
-
-class Toolbox(HostCopy):
-    """A copy in a shell that is already open."""
-
-    def __init__(self, shell: Shell, store: BlobStore, snapshot: Snapshot) -> None:
-        super().__init__(shell, store, snapshot, {})
-
-    async def call(self, call: ToolCall) -> ToolResult:
-        return await call_tool(self, call)

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from judges.sandbox import files
 from judges.sandbox.shell import Process, Shell
-from judges.sandbox.threads import in_thread
+from judges.sandbox.threads import file_work, machine_faults
 from judges.snapshots import BlobStore, Entry, MemoryStore, Snapshot, changed_paths, snapshot_of, take_snapshot
+from judges.snapshots.git_formats import in_git_folder
+from judges.snapshots.restoring import LARGE
 
 Files = Snapshot | Mapping[str, bytes]
 """A folder's contents: a snapshot in the copy's store, or each file's bytes by its path."""
@@ -54,9 +56,9 @@ class WorkingCopy(ABC):
     async def _take_snapshot(self) -> Snapshot: ...
 
     async def refresh(self) -> tuple[str, ...]:
-        """Bring `snapshot` up to date, and give the paths that changed."""
+        """Bring `snapshot` up to date, and give the paths outside .git that changed."""
         before, self.snapshot = self.snapshot, await self._take_snapshot()
-        return changed_paths(before, self.snapshot)
+        return tuple(path for path in changed_paths(before, self.snapshot) if not in_git_folder(path))
 
 
 class HostCopy(WorkingCopy):
@@ -89,7 +91,11 @@ class HostCopy(WorkingCopy):
         return None
 
     async def _take_snapshot(self) -> Snapshot:
-        return await in_thread(lambda: take_snapshot(self.folder, self._store, previous=self.snapshot))
+        def take() -> Snapshot:
+            with machine_faults():
+                return take_snapshot(self.folder, self._store, previous=self.snapshot)
+
+        return take() if len(self.snapshot.entries) < LARGE else await file_work(take)
 
 
 def as_snapshot(given: Files, store: BlobStore) -> tuple[Snapshot, BlobStore]:

@@ -1,6 +1,6 @@
 """Settling what an environment means on this machine, before any agent starts."""
 
-from judges.sandbox.engine import image_identity
+from judges.sandbox.containers.engine import image_identity
 from judges.sandbox.installed import installed_copies
 from judges.sandbox.settings import Environment
 from judges.snapshots import BlobStore, Snapshot

@@ -3,15 +3,16 @@
 import asyncio
 import os
 import shutil
+import sys
 import tempfile
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from judges.digests import digest
 from judges.errors import SandboxError, UserError
@@ -21,10 +22,14 @@ from judges.sandbox.copies import Files, HostCopy, WorkingCopy, as_snapshot
 from judges.sandbox.installed import IMPORT_ROOTS
 from judges.sandbox.settings import WORKSPACE, Environment, Limits
 from judges.sandbox.shell import SUPERVISOR, Launch, Shell
-from judges.sandbox.threads import in_thread
+from judges.sandbox.threads import machine_faults
 from judges.sandbox.toolchain import Grant, Interpreter, add_interpreter, build_toolchain, own_data, own_secrets
 from judges.sandbox.usage import machine_threads
-from judges.snapshots import BlobStore, Snapshot, restore
+from judges.snapshots import BlobStore, Snapshot
+from judges.snapshots.pool import FilledFolder, FolderPool
+
+if TYPE_CHECKING:
+    from judges.sandbox.containers.backend import Containers
 
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
@@ -68,6 +73,7 @@ class Sandbox(ABC):
         self.hidden = tuple({Path(path).resolve() for path in secrets if os.path.exists(path)} - {Path("/")})
         self._tools = self._grant(self.scratch / "venv", "/opt/venv")
         self._toolchain = build_toolchain(self._tools.source, self._tools.target, self.hidden)
+        self._pool = FolderPool(self.scratch / "copies")
         self._interpreters: dict[Path, Interpreter] = {}
 
     @abstractmethod
@@ -93,35 +99,46 @@ class Sandbox(ABC):
         read_only: Mapping[str, Files] | None = None,
         writable: Sequence[str] = (),
         variables: Mapping[str, str] | None = None,
+        reuse: bool = True,
     ) -> AsyncIterator[WorkingCopy]:
         """A fresh copy of `snapshot` to run commands on. No file or process of it outlives the block.
 
         `read_only` and `writable` give commands further folders, each named by a variable such as HIDDEN. The writable
-        ones start empty. None of them is part of a snapshot.
+        ones start empty. None of them is part of a snapshot. Pass `reuse=False` if a process outside the sandbox is
+        given the folder, and no later copy is made from its files.
         """
-        read_only = read_only or {}
-        scratch = await in_thread(lambda: tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True))
-        folder = Path(scratch.name, "workspace")
-        further = {name: Path(scratch.name, "folders", name.lower()) for name in (*read_only, *writable)}
+        environment, read_only, variables = environment or Environment(), read_only or {}, variables or {}
+        async with AsyncExitStack() as stack:
 
-        def lay_out() -> None:
-            restore(snapshot, store, folder)
-            for name, path in further.items():
-                restore(*as_snapshot(read_only.get(name, {}), store), path)
+            async def lay_out(files: Files) -> FilledFolder:
+                # Elsewhere than on Linux a process can outlive its shell.
+                pooled = self._pool.filled(*as_snapshot(files, store), reuse=reuse and sys.platform == "linux")
+                with machine_faults():
+                    return await stack.enter_async_context(pooled)
 
-        try:
-            await in_thread(lay_out)
-            locations = {name: str(path) for name, path in further.items()}
+            given = {name: (await lay_out(files)).folder for name, files in read_only.items()}
+            if environment.in_container:
+                opening = self.containers.working_copy(snapshot, store, environment, given, writable, variables)
+                yield await stack.enter_async_context(opening)
+                return
+            workspace = await lay_out(snapshot)
+            empty = {name: (await lay_out({})).folder for name in writable}
+            locations = {name: str(folder) for name, folder in (given | empty).items()}
             async with self.shell(
-                folder,
+                workspace.folder,
                 environment,
-                read_only=[further[name] for name in read_only],
-                writable=[further[name] for name in writable],
-                variables={**locations, **(variables or {})},
+                read_only=list(given.values()),
+                writable=list(empty.values()),
+                variables={**locations, **variables},
             ) as shell:
-                yield HostCopy(shell, store, snapshot, locations)
-        finally:
-            await in_thread(scratch.cleanup)
+                yield HostCopy(shell, store, workspace.snapshot, locations)
+
+    @cached_property
+    def containers(self) -> "Containers":
+        """What runs the tasks that name an image or a Dockerfile."""
+        from judges.sandbox.containers.backend import Containers
+
+        return Containers(self.scratch, self.limits)
 
     @asynccontextmanager
     async def shell(

@@ -17,7 +17,7 @@ from judges.errors import SandboxError
 from judges.sandbox import usage
 from judges.sandbox.output import OutputPipe
 from judges.sandbox.settings import Limits
-from judges.sandbox.threads import in_thread
+from judges.sandbox.threads import file_work
 
 if TYPE_CHECKING:
     import psutil
@@ -54,6 +54,11 @@ class Process:
     seconds: float = 0.0
     dropped: int = 0
     """Bytes left out of the middle of the output."""
+
+
+def refusal_of(command: str) -> Process | None:
+    """The outcome of a command that no shell can be given."""
+    return Process(command, 126, "bash: a command cannot contain a NUL character\n") if "\0" in command else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +101,8 @@ class Shell:
 
     async def run(self, command: str, *, timeout: float | None = None) -> Process:
         """Run a command. `timeout` replaces the limit's seconds."""
-        if "\0" in command:
-            return Process(command, 126, "bash: a command cannot contain a NUL character\n")
+        if refusal := refusal_of(command):
+            return refusal
         async with self._turn:
             if self._closed:
                 raise SandboxError("the shell is closed")
@@ -143,8 +148,7 @@ class Shell:
         process = await self._supervisor.run(command, seconds, self.limits.output)
         note = await self._settle_excess()
         if not note and (excess := await self._excess()):
-            await self.end_processes()
-            note = usage.killed_note(excess)
+            note = await self._end_for(excess)
         status = usage.KILLED if note else process.exit_code
         return replace(process, exit_code=status, output=earlier_note + process.output + note)
 
@@ -165,8 +169,11 @@ class Shell:
         """If the watcher has ended everything, clear up and give its note, or raise its error."""
         if not (self._watcher and self._watcher.done()):
             return ""
-        excess = self._watcher.result()
+        return await self._end_for(self._watcher.result())
+
+    async def _end_for(self, excess: str) -> str:
         await self.end_processes()
+        await self._disk.allow_clearing_up()
         return usage.killed_note(excess)
 
     async def _excess(self) -> str | None:
@@ -174,7 +181,7 @@ class Shell:
 
     async def _disk_used(self) -> int:
         private = [self._supervisor.private] if self._supervisor else []
-        return await in_thread(lambda: usage.disk_used([*self._writable, *private]))
+        return await file_work(lambda: usage.disk_used([*self._writable, *private]))
 
     async def _threads(self) -> int:
         from judges.sandbox.programs.processes import count_threads

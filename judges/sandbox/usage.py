@@ -51,12 +51,14 @@ class DiskGauge:
         is_over = await self._gauge.is_over()
         if self._room() < FULL_BYTES or (is_over and self._allowed < self._limits.disk * MIB):
             raise SandboxError(f"the disk that holds {self._disk} is too full; make room on it, and resume")
-        if not is_over:
-            return None
-        self._gauge.limit = self._gauge.measured + MIB  # Leaves a command the room to clear up.
-        if self._gauge.measured > 2 * self._allowed + GRACE_BYTES:
-            raise WorkspaceTooLarge(f"the files kept growing past the limit of {self._limits.disk} MiB")
-        return f"the files take more than {self._limits.disk} MiB"
+        return f"the files take more than {self._limits.disk} MiB" if is_over else None
+
+    async def allow_clearing_up(self) -> None:
+        """Once a copy's processes have been ended, let later commands run for as long as they add little."""
+        if await self._gauge.is_over():
+            if self._gauge.measured > 2 * self._allowed + GRACE_BYTES:
+                raise WorkspaceTooLarge(f"the files kept growing past the limit of {self._limits.disk} MiB")
+            self._gauge.limit = self._gauge.measured + MIB
 
     def _room(self) -> int:
         disk = os.statvfs(self._disk)

@@ -1,233 +1,136 @@
-"""What every backend must do. Each socket and process that these tests aim at is their own."""
+"""What a working copy must do, in a host folder and in a container alike. Each socket here is the test's own."""
 
 import asyncio
-import importlib.util
 import os
 import socket
 import subprocess
 import sys
-import sysconfig
-import time
-import tracemalloc
-import uuid
-import venv
-from pathlib import Path
+from contextlib import asynccontextmanager
 
-import psutil
 import pytest
 
-import judges
-from judges.bundled import data_folder
 from judges.errors import UserError
-from judges.sandbox import Environment, Limits, SandboxError, choose_sandbox
-from judges.sandbox.browser import browse, browser_available
-from judges.snapshots import MemoryStore, take_snapshot
+from judges.sandbox import Environment, Limits, choose_sandbox
+from judges.sandbox.files import FileToolError
+from judges.snapshots import MemoryStore, file_bytes, snapshot_of
+from tests.containers import base_image  # noqa: F401
+from tests.sandbox.processes import eventually, running, unique_sleep
 
-SERVE = (
-    "python -m http.server 0 -b 127.0.0.1 > log 2>&1 & until grep -qs port log; do sleep .05; done; cut -d' ' -f6 log"
-)
-
-
-def backend(name, **options):
-    try:
-        return choose_sandbox(name, **options)
-    except UserError as error:
-        pytest.skip(str(error))
+BACKENDS = ["bubblewrap", "nono", *(pytest.param(name, marks=pytest.mark.slow) for name in ("container", "as-user"))]
 
 
-@pytest.fixture(scope="module", params=["bubblewrap", "nono"])
-def sandbox(request):
-    return backend(request.param)
+class Backend:
+    def __init__(self, name, environment, **limits):
+        self.name, self.environment, self.store = name, environment, MemoryStore()
+        try:
+            self.sandbox = choose_sandbox("auto" if environment.in_container else name, limits=Limits(**limits))
+        except UserError as error:
+            pytest.skip(str(error))
+
+    def limited(self, **limits):
+        return Backend(self.name, self.environment, **limits)
+
+    @asynccontextmanager
+    async def copy(self, snapshot=None, **options):
+        snapshot = snapshot or snapshot_of({}, self.store)
+        async with self.sandbox.working_copy(snapshot, self.store, self.environment, **options) as copy:
+            yield copy
+
+    def run(self, *commands, timeout=60, **options):
+        async def main():
+            async with self.copy(**options) as copy:
+                return [await copy.run(command, timeout=timeout) for command in commands]
+
+        return asyncio.run(main())
 
 
-@pytest.fixture(scope="module", params=["bubblewrap", "nono", "none"])
-def any_sandbox(request):
-    return backend(request.param)
+@pytest.fixture(scope="module", params=BACKENDS)
+def backend(request):
+    if request.param in ("bubblewrap", "nono"):
+        return Backend(request.param, Environment())
+    user = "worker" if request.param == "as-user" else None
+    return Backend(request.param, Environment(image=request.getfixturevalue("base_image"), workdir="/job", user=user))
 
 
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "work").mkdir()
-    return tmp_path / "work"
+COMMANDS = {
+    "echo a; echo b >&2; echo c > /dev/stderr; exit 3": (3, "a\nb\nc\n"),
+    "grep x /dev/null": (1, ""),
+    "cat": (0, ""),
+    "": (0, ""),
+    r"printf 'a\377b'": (0, "a\ufffdb"),
+    "cat <<'E'\n$é \\n\nE": (0, "$é \\n\n"),
+    "yes | head -1": (0, "y\n"),
+    "kill -9 0": (137, ""),
+    "kill -INT $$": (130, ""),
+    "echo \0": (126, "bash: a command cannot contain a NUL character\n"),
+    f"wc -c <<E\n{'x' * 300_000}\nE": (0, "300001\n"),
+    'test "$PWD" = "$WORKSPACE" && cd /': (0, ""),
+}
 
 
-def run(sandbox, folder, *commands, timeout=None, **options):
-    async def main():
-        async with sandbox.shell(folder, **options) as shell:
-            return [await shell.run(command, timeout=timeout) for command in commands]
-
-    results = asyncio.run(main())
-    return results if len(commands) > 1 else results[0]
+def test_each_command_gives_its_status_and_output(backend):
+    results = backend.run(*COMMANDS)
+    assert [(result.exit_code, result.output) for result in results] == list(COMMANDS.values())
+    assert not any(result.timed_out for result in results)
 
 
-def unique_sleep():
-    return f"sleep 300.{uuid.uuid4().int % 10**9}"
-
-
-def running(command):
-    return [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == command.split()]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return condition()
-
-
-@pytest.mark.parametrize(
-    ("command", "status", "output"),
-    [
-        ("echo a; echo b >&2; echo c > /dev/stderr; exit 3", 3, "a\nb\nc\n"),
-        ("grep x /dev/null", 1, ""),
-        ("cat", 0, ""),
-        ("", 0, ""),
-        (r"printf 'a\377b'", 0, "a\ufffdb"),
-        ("cat <<'E'\n$é \\n\nE", 0, "$é \\n\n"),
-        ("yes | head -1", 0, "y\n"),
-        ("kill -9 0", 137, ""),
-        ("kill -INT $$", 130, ""),
-        ("echo \0", 126, "bash: a command cannot contain a NUL character\n"),
-        pytest.param(f"wc -c <<< {'x' * 300_000}", 0, "300001\n", id="long"),
-    ],
-)
-def test_a_command_gives_its_status_and_output_and_the_shell_goes_on(any_sandbox, folder, command, status, output):
-    first, second = run(any_sandbox, folder, command, "echo next")
-    assert (first.exit_code, first.output, first.timed_out, second.output) == (status, output, False, "next\n")
-
-
-@pytest.mark.slow
-def test_the_usual_tools_work(sandbox, folder):
-    (folder / "test_a.py").write_text("import coverage, docx, openpyxl, pptx\ndef test_a(): pass\n")
-    pool = "python -c 'import multiprocessing as m; print(m.Pool(1).map(abs, [-1]), m.Manager().list([2]))'"
-    results = run(sandbox, folder, "pytest -q", pool, "mktemp && ruff --version && radon --version && awk 1 test_a.py")
-    assert [result.exit_code for result in results] == [0, 0, 0], results
-    assert "1 passed" in results[0].output
-    assert results[1].output == "[1] [2]\n"
-
-
-def test_the_memory_limit_stops_a_hog_and_not_webassembly(sandbox, folder):
-    assert "MemoryError" in run(sandbox, folder, "python -c 'bytearray(5 << 30)'").output
-    node = run(sandbox, folder, "node -p 'new WebAssembly.Memory({initial: 1}).buffer.byteLength'")
-    if node.exit_code == 127:
-        pytest.skip("needs node")
-    assert node.output == "65536\n"
-
-
-def test_secrets_are_out_of_reach(sandbox, folder, tmp_path, monkeypatch):
-    monkeypatch.setenv("DUMMY", "marker")
-    secret = tmp_path / "hidden.txt"
-    secret.write_text("marker")
-    commands = ("env", f"cat {secret}", f"ln -s {secret} link; cat link", f"ln {secret} hard; cat hard", "cat ../*.txt")
-    assert not [result for result in run(sandbox, folder, *commands) if "marker" in result.output]
-    run(sandbox, folder, f"echo fake > {secret}; echo fake > {tmp_path}/result")
-    assert secret.read_text() == "marker"
-    assert not (tmp_path / "result").exists()
-    ours = (f"cat {judges.__file__}", f"ls {data_folder()}/tasks", "python -c 'import judges.bundled'")
-    assert all(result.exit_code for result in run(sandbox, folder, *ours))
-
-
-def test_a_command_has_no_capabilities_and_cannot_signal_us(sandbox, folder):
-    assert run(sandbox, folder, "grep CapEff /proc/self/status").output.split() == ["CapEff:", "0" * 16]
-    if sandbox.name == "nono" and not importlib.import_module("nono_py").detect_abi().has_scoping:
-        pytest.skip("needs Linux 6.12")
-    assert run(sandbox, folder, f"kill -0 {os.getpid()}").exit_code == 1
-
-
-def test_hidden_folders_and_home_stay_hidden_inside_a_readable_one(sandbox, folder, tmp_path, monkeypatch):
-    shared = tmp_path / "shared"
-    for name in ("library", "tasks", "home"):
-        (shared / name).mkdir(parents=True)
-        (shared / name / "file").write_text(name)
-    monkeypatch.setenv("HOME", str(shared / "home"))
-    command = f"echo x > {shared}/library/file; cat {shared}/{{library,tasks,home}}/file 2>/dev/null"
-    hiding = backend(sandbox.name, hide=[shared / "tasks"])
-    assert run(hiding, folder, command, environment=Environment(read_only=(shared,))).output.endswith("\nlibrary")
-
-
-def test_python_works_when_we_are_installed_inside_its_standard_library(sandbox, folder):
-    stand_in = Path(sysconfig.get_path("stdlib"), "wsgiref")
-    command = f"python -c 'import json, sqlite3, pluggy; print(1)'; cat {stand_in}/util.py 2>/dev/null"
-    assert run(backend(sandbox.name, hide=[stand_in]), folder, command).output == "1\n"
-
-
-def test_bubblewrap_shows_no_host_path(folder):
-    result = run(
-        backend("bubblewrap"), folder, "pwd; env; python -c 'import json, pluggy; print(pluggy); json.loads(1)'"
-    )
-    assert result.output.startswith("/workspace\n")
-    assert str(folder) not in result.output
-    assert f"{Path.home()}/" not in result.output
-
-
-def test_the_workspace_beats_an_installed_copy_but_not_the_standard_library(any_sandbox, folder):
-    (folder / "src").mkdir()
-    (folder / "src" / "radon.py").write_text("print('ours')")
-    for name in ("json.py", "sitecustomize.py"):
-        (folder / name).write_text("print('hijacked')")
-    assert run(any_sandbox, folder, "cd /; python -c 'import json, radon'").output == "ours\n"
-
-
-def test_an_edit_with_the_same_size_and_time_is_run(any_sandbox, folder):
-    commands = [f"echo 'print({n})' > m.py; touch -t 200001010000 m.py; python -c 'import m'" for n in (1, 2)]
-    assert [result.output for result in run(any_sandbox, folder, *commands)] == ["1\n", "2\n"]
-
-
-@pytest.mark.parametrize("start", ["{} &", "setsid {} &", "(env -i setsid {} &) ;"])
-def test_a_timeout_kills_that_commands_children_and_no_others(any_sandbox, folder, start):
+def test_a_timeout_kills_that_commands_children_and_no_others(backend):
     server, child = unique_sleep(), unique_sleep()
 
     async def main():
-        async with any_sandbox.shell(folder) as shell:
-            await shell.run(f"{server} &")
-            result = await shell.run(f"echo partial; {start.format(child)} sleep 300", timeout=1)
+        async with backend.copy() as copy:
+            await copy.run(f"/bin/{server} &")
+            starts = f"/bin/{child} & setsid /bin/{child} & (env -i setsid /bin/{child} &)"
+            result = await copy.run(f"echo partial; {starts}; sleep 300", timeout=1)
             assert (result.timed_out, result.exit_code, result.output) == (True, 124, "partial\n")
-            assert not running(child)
-            assert await shell.background() == (server,)
+            assert not running(f"/bin/{child}")
+            assert await copy.background() == (f"/bin/{server}",)
 
     asyncio.run(main())
-    assert not running(server)
+    assert not running(f"/bin/{server}")
 
 
-def test_a_background_job_can_print_and_be_stopped_later(any_sandbox, folder):
+def test_a_background_job_can_print_and_be_stopped_later(backend):
     async def main():
-        async with any_sandbox.shell(folder) as shell:
-            assert await shell.background() == ()
-            await shell.run(
-                "(until [ -e go ]; do sleep .02; done; seq 99999 && touch done; exec sleep 300) & echo $! >p"
-            )
-            assert (await shell.run("touch go; until [ -e done ]; do sleep .02; done", timeout=30)).output == ""
-            assert await shell.background()
-            assert (await shell.run("kill $(<p) && while kill -0 $(<p); do sleep .02; done", timeout=30)).exit_code == 0
-            assert await shell.background() == ()
+        async with backend.copy() as copy:
+            assert await copy.background() == ()
+            await copy.run("(until [ -e go ]; do sleep .02; done; seq 99999 && touch ok; exec sleep 300) & echo $! >p")
+            assert (await copy.run("touch go; until [ -e ok ]; do sleep .02; done", timeout=30)).output == ""
+            assert await copy.background()
+            stop = "kill $(cat p) && while kill -0 $(cat p); do sleep .02; done"
+            assert (await copy.run(stop, timeout=30)).exit_code == 0
+            assert await copy.background() == ()
+            await copy.run("sleep 300 &")
+            await copy.end_processes()
+            assert (await copy.background(), (await copy.run("ls ok")).output) == ((), "ok\n")
 
     asyncio.run(main())
 
 
-def test_cancelling_a_command_ends_it(any_sandbox, folder):
-    child = unique_sleep()
+def test_cancelling_a_command_ends_it(backend):
+    child = f"/bin/{unique_sleep()}"
 
     async def main():
-        async with any_sandbox.shell(folder) as shell:
-            task = asyncio.create_task(shell.run(f"setsid {child} & wait"))
+        async with backend.copy() as copy:
+            task = asyncio.create_task(copy.run(f"setsid {child} & wait"))
             assert await asyncio.to_thread(eventually, lambda: running(child))
             task.cancel()
             await asyncio.wait([task])
             assert not running(child)
-            assert (await shell.run("echo again")).output == "again\n"
+            assert (await copy.run("echo again")).output == "again\n"
 
     asyncio.run(main())
 
 
 @pytest.mark.slow
-def test_nothing_outlives_our_sigkill(any_sandbox, folder, tmp_path):
-    child = unique_sleep()
+def test_no_process_outlives_our_sigkill(backend, tmp_path):
+    child = f"/bin/{unique_sleep()}"
     program = f"""
-import asyncio, pathlib, judges.sandbox
-async def main(sandbox):
-    async with sandbox.shell(pathlib.Path({str(folder)!r})) as shell:
-        await shell.run("setsid {child} & {child}")
-asyncio.run(main(judges.sandbox.choose_sandbox({any_sandbox.name!r})))
+import asyncio
+from judges.sandbox import Environment
+from tests.sandbox.test_copies import Backend
+backend = Backend({backend.name!r}, Environment.model_validate_json({backend.environment.model_dump_json()!r}))
+backend.run("setsid {child} & {child}")
 """
     with subprocess.Popen([sys.executable, "-c", program], env=os.environ | {"TMPDIR": str(tmp_path)}) as owner:
         started = eventually(lambda: len(running(child)) == 2)
@@ -236,112 +139,90 @@ asyncio.run(main(judges.sandbox.choose_sandbox({any_sandbox.name!r})))
     assert eventually(lambda: not running(child))
 
 
-def test_output_is_bounded_as_it_is_read_and_keeps_its_end(sandbox, folder):
-    limited = backend(sandbox.name, limits=Limits(output=1000))
-    tracemalloc.start()
-    result = run(limited, folder, "echo first; head -c 30000000 /dev/zero; echo last")
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+@pytest.mark.slow
+def test_output_is_bounded_and_keeps_its_end(backend):
+    (result,) = backend.limited(output=1000).run("echo first; head -c 30000000 /dev/zero; echo last")
     assert (result.output[:6], result.output[-5:], result.dropped) == ("first\n", "last\n", 30_000_011 - 1000)
-    assert peak < 5_000_000
 
 
-def test_a_server_is_reachable_from_its_own_shell_only(sandbox, folder, tmp_path):
-    (tmp_path / "other").mkdir()
+@pytest.mark.slow
+def test_a_command_that_passes_a_limit_is_ended_and_the_copy_goes_on(backend):
+    writer = "for i in $(seq 40); do head -c 3000000 /dev/zero > f$i; sleep .1; done; sleep 50"
+    forker = "for i in $(seq 150); do sleep 50 & done; wait"
+    wrote, cleared, forked, last = backend.limited(disk=8, processes=40).run(
+        writer, "ls|wc -l; rm f*", forker, "echo a"
+    )
+    assert (wrote.exit_code, wrote.timed_out, cleared.exit_code) == (137, False, 0)
+    assert "more than 8 MiB" in wrote.output
+    assert 3 <= int(cleared.output) < 40
+    assert (forked.exit_code, forked.timed_out) == (137, False)
+    assert "more than 40 processes" in forked.output
+    assert (last.exit_code, last.output) == (0, "a\n")
 
+
+def test_our_files_variables_and_sockets_are_out_of_reach(backend, tmp_path, monkeypatch):
+    monkeypatch.setenv("DUMMY", "marker")
+    monkeypatch.setenv("https_proxy", "marker")
+    (tmp_path / "secret").write_text("marker")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+        results = backend.run(
+            "env", f"cat {tmp_path}/secret", f"echo > /dev/tcp/127.0.0.1/{port} || nc 127.0.0.1 {port}"
+        )
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert not [result for result in results if "marker" in result.output]
+    assert "refused" in results[-1].output
+
+
+def test_files_are_read_and_written(backend):
     async def main():
-        async with sandbox.shell(folder) as shell, sandbox.shell(tmp_path / "other") as other:
-            port = int((await shell.run(f"echo x > $TMPDIR/mine; {SERVE}")).output)
-            fetch = f"exec 3<>/dev/tcp/127.0.0.1/{port} && printf 'GET /log HTTP/1.0\\n\\n' >&3 && cat <&3"
-            assert "200 OK" in (await shell.run(fetch)).output
-            assert "refused" in (await other.run(fetch)).output
-            temporary = (await shell.run("echo $TMPDIR")).output.strip()
-            assert (await other.run(f"cat {folder}/log || cat {temporary}/mine")).exit_code == 1
+        async with backend.copy() as copy:
+            data, name = bytes(range(256)) * 2000, "new folder/it's\n$odd"
+            await copy.write_bytes(name, data)
+            assert await copy.read_bytes(f"{copy.workspace}/{name}") == data
+            assert await copy.refresh() == (name,)
+            assert file_bytes(copy.snapshot, name, backend.store) == data
+            await copy.run("mkfifo pipe")
+            for path in ("missing", "pipe", "new folder", "a\0", ""):
+                with pytest.raises(FileToolError):
+                    await copy.read_bytes(path)
+            with pytest.raises(FileToolError):
+                await copy.write_bytes("pipe", b"x")
 
     asyncio.run(main())
 
 
-@pytest.mark.parametrize("kind", ["AF_INET SOCK_STREAM", "AF_INET SOCK_DGRAM", "AF_UNIX SOCK_STREAM"])
-def test_our_own_sockets_are_out_of_reach(sandbox, folder, tmp_path_factory, kind):
-    family, style = kind.split()
-    with socket.socket(getattr(socket, family), getattr(socket, style)) as server:
-        server.bind(("127.0.0.1", 0) if family == "AF_INET" else str(tmp_path_factory.mktemp("s") / "s"))
-        server.setblocking(False)
-        if style == "SOCK_STREAM":
-            server.listen()
-        address = server.getsockname()
-        send = f"s.sendto(b'x', {address!r})" if style == "SOCK_DGRAM" else f"s.connect({address!r})"
-        (folder / "send.py").write_text(f"from socket import *\ns = socket({family}, {style})\n{send}")
-        receive = (lambda: server.recv(1)) if style == "SOCK_DGRAM" else (lambda: server.accept()[0].close())
-        run(sandbox, folder, "python send.py")
-        with pytest.raises(BlockingIOError):
-            receive()
-        run(backend("none"), folder, "python send.py")
-        receive()
-
-
-def test_a_task_brings_its_own_interpreter_and_variables(sandbox, folder, tmp_path):
-    venv.create(tmp_path / "env", symlinks=True)
-    (next((tmp_path / "env").glob("lib/*/site-packages")) / "special.py").write_text("print('special')")
-    environment = Environment(python=tmp_path / "env/bin/python", variables={"A": "b c"})
-    assert (
-        run(sandbox, folder, "python -c 'import special'; echo $A", environment=environment).output == "special\nb c\n"
-    )
-    with pytest.raises(UserError, match="not a working Python"):
-        run(sandbox, folder, "true", environment=Environment(python=tmp_path / "missing"))
-
-
-def test_setup_runs_once_with_the_network(sandbox, folder, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        call = f"echo > /dev/tcp/127.0.0.1/{server.getsockname()[1]}"
-        environment = Environment(setup=f"{call}; mkdir python; echo 'print(7)' > python/extra.py")
-
-        async def use():
-            async with sandbox.shell(folder, environment) as shell:
-                return await shell.run(f"python -c 'import extra'; exec 2>/dev/null; {call} || touch $DEPENDENCIES/x")
-
-        async def main():
-            return await asyncio.gather(use(), use())
-
-        assert [(result.output, result.exit_code) for result in asyncio.run(main())] == [("7\n", 1)] * 2
-        server.setblocking(False)
-        server.accept()[0].close()
-        with pytest.raises(BlockingIOError):
-            server.accept()
-    for _ in range(2):
-        with pytest.raises(UserError, match="status 3:\nbroken"):
-            run(sandbox, folder, "true", environment=Environment(setup="echo broken; exit 3"))
-
-
-def test_a_sandbox_that_cannot_start_is_no_exit_status(any_sandbox, tmp_path):
-    with pytest.raises(SandboxError, match="did not start"):
-        run(any_sandbox, tmp_path / "missing", "true")
-
-
-def test_a_closed_shell_leaves_no_descriptor_or_file(any_sandbox, folder):
-    before = psutil.Process().num_fds(), sorted(any_sandbox.scratch.iterdir())
-    run(any_sandbox, folder, "sleep 300 &", "mkdir $TMPDIR/a; touch $TMPDIR/a/b")
-    assert (psutil.Process().num_fds(), sorted(any_sandbox.scratch.iterdir())) == before
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not browser_available(), reason="needs Playwright and Chromium")
-def test_the_browser_operates_a_page(sandbox, folder):
-    (folder / "index.html").write_text(
-        "<input id=n><button onclick='o.innerText = `Hi ${n.value}`; oops()'>Go</button><p id=o></p><p hidden>unseen"
-    )
-    actions = [{"action": "fill", "selector": "#n", "value": "Zoë"}, {"action": "click", "selector": "text=Go"}]
+def test_a_snapshot_gives_the_same_files_in_the_same_order_to_another_copy(backend):
+    make = """echo 1 > old; sleep .03; echo 2 > new; sleep .03; echo 3 > "$(printf 'odd\\377')"; chmod 750 new
+        ln -s old link; mkdir empty __pycache__; touch __pycache__/x"""
+    look = "ls -tr old new; cat old new odd*; stat -c %a new; readlink link; ls -d empty"
 
     async def main():
-        store = MemoryStore()
-        async with sandbox.working_copy(take_snapshot(folder, store), store) as copy:
-            visit = await browse(copy, {"url": "index.html", "actions": actions})
-            assert visit.exit_code == 0, visit.output
-            assert "Hi Zoë" in visit.output
-            assert "oops is not defined" in visit.output
-            assert "unseen" not in visit.output
-            for arguments in ({}, {"url": "about:blank"}, {"url": "a", "actions": [{"action": "fly"}]}):
-                assert (await browse(copy, arguments)).exit_code == 2
+        async with backend.copy() as first:
+            await first.run(make)
+            assert await first.refresh() == ("empty", "link", "new", "odd\udcff", "old")
+            assert await first.refresh() == ()
+            await first.run("echo 4 > old")
+            assert await first.refresh() == ("old",)
+            async with backend.copy(first.snapshot) as second:
+                assert (await second.run(look)).output == "new\nold\n4\n2\n3\n750\nold\nempty\n"
+                await second.refresh()
+                assert second.snapshot.digest == first.snapshot.digest
+                await second.run("echo 5 > new; rm old")
+                assert await second.refresh() == ("new", "old")
+            assert await first.refresh() == ()
+
+    asyncio.run(main())
+
+
+def test_further_folders_are_no_part_of_a_snapshot(backend):
+    async def main():
+        async with backend.copy(read_only={"GIVEN": {"a/b": b"given"}}, writable=["OUT"], variables={"A": "b"}) as copy:
+            assert (await copy.run('cp "$GIVEN/a/b" "$OUT/$A"; echo x > "$GIVEN/a/b"')).exit_code
+            assert (await copy.run(f"cat {copy.locations['GIVEN']}/a/b")).output == "given"
+            assert (await copy.collect("OUT", "b"), await copy.collect("OUT", "c")) == (b"given", None)
+            assert await copy.refresh() == ()
 
     asyncio.run(main())

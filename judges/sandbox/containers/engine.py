@@ -13,6 +13,7 @@ import weakref
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from judges.errors import SandboxError, UserError
@@ -44,6 +45,8 @@ class Image:
 
     id: str
     workdir: str
+    created: int
+    """In nanoseconds since the epoch."""
     volumes: tuple[str, ...]
     disk: Path | None
     """A folder on the disk that holds containers' files, if that disk is on this machine."""
@@ -95,15 +98,23 @@ class Engine:
         config = facts.get("Config") or {}
         layer = ((facts.get("GraphDriver") or {}).get("Data") or {}).get("UpperDir") or ""
         disk = next((folder for folder in Path(layer).parents[:-1] if os.path.exists(folder)), None)
+        created = int(datetime.fromisoformat(facts.get("Created") or "1970-01-01T00:00Z").timestamp() * 10**9)
         volumes = tuple(config.get("Volumes") or ())
-        return Image(facts["Id"].removeprefix("sha256:"), config.get("WorkingDir") or "/", volumes, disk)
+        return Image(facts["Id"].removeprefix("sha256:"), config.get("WorkingDir") or "/", created, volumes, disk)
+
+    def exact_image(self, name: str, identity: str | None) -> Image:
+        """The image of that name, which must have the id `identity` if that is given."""
+        image = self.image(name)
+        if identity not in (None, image.id):
+            raise UserError(f"the image {name} now has the id {image.id}, and the task needs {identity}")
+        return image
 
 
 class Owner:
     """Labels the containers and images that we make, and has them removed when we end, even if we are killed."""
 
     def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+        self.engine = engine
         claims = cache_folder().with_name("containers") / engine.name
         claims.mkdir(parents=True, exist_ok=True)
         self._clean_up_after_others(claims)
@@ -119,8 +130,8 @@ class Owner:
     async def build(self, context: Path, dockerfile: str) -> Image:
         """Build an image, with the network. A Dockerfile that does not build is a UserError."""
         tag = f"localhost/agent-judges:{secrets.token_hex(8)}"
-        command = [self._engine.program, "build", "--force-rm", "--label", self.label, "--tag", tag]
-        command += ["--layers=false"] if self._engine.name == "podman" else []
+        command = [self.engine.program, "build", "--force-rm", "--label", self.label, "--tag", tag]
+        command += ["--layers=false"] if self.engine.name == "podman" else []
         assert self._janitor.stdin
         with tempfile.TemporaryFile() as log:
             # An interrupted build leaves pieces with no label. So it runs to its end, and the janitor waits for it.
@@ -143,7 +154,7 @@ class Owner:
             if build.returncode:
                 log.seek(0)
                 raise UserError(f"the task's image does not build:\n{log.read()[-2000:].decode(errors='replace')}")
-        return await asyncio.to_thread(self._engine.image, tag)
+        return await asyncio.to_thread(self.engine.image, tag)
 
     def _clean_up_after_others(self, claims: Path) -> None:
         """A claim that nobody locks belongs to a process that was killed together with its janitor."""
@@ -154,7 +165,7 @@ class Owner:
 
     def _start_janitor(self, claim: Path, stdin: int, lock: int) -> "subprocess.Popen[bytes]":
         return subprocess.Popen(
-            ["/bin/sh", "-c", JANITOR, "janitor", self._engine.program, str(claim)],
+            ["/bin/sh", "-c", JANITOR, "janitor", self.engine.program, str(claim)],
             stdin=stdin,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -180,10 +191,7 @@ def image_identity(environment: Environment, store: BlobStore) -> str:
     """
     engine, dockerfile = Engine.installed(), environment.dockerfile
     if dockerfile is None:
-        identity = engine.image(str(environment.image)).id
-        if environment.identity not in (None, identity):
-            raise UserError(f"the image {environment.image} has the id {identity}, and not {environment.identity}")
-        return identity
+        return engine.exact_image(str(environment.image), environment.identity).id
     if not dockerfile.is_file():
         raise UserError(f"{dockerfile}: the task's `dockerfile` is not a file")
     if any(dockerfile.parent.glob("**/task.toml")):

@@ -1,0 +1,1 @@
+"""Working copies in containers, run by Podman or Docker."""
