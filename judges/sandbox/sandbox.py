@@ -201,6 +201,12 @@ class Sandbox(ABC):
             grants.append(installed)
             given |= {"DEPENDENCIES": str(installed.target), "NODE_PATH": f"{installed.target}/node_modules"}
             commands[:0] = [installed.target / name for name in dependencies.COMMAND_FOLDERS]
+        lent = [installed.source / "node_modules"] if installed else []
+        lent += [path for path in environment.read_only if path.name == "node_modules"]
+        if modules := next(filter(Path.is_dir, lent), None):  # Node's `import` looks only in the folders above a file.
+            grants.append(self._grant(modules.resolve(), "/node_modules"))
+            commands.insert(0, grants[-1].target / ".bin")
+            given.setdefault("NODE_PATH", str(grants[-1].target))
         if roots := {name.partition("/")[0] for name in environment.installed.values()}.intersection(IMPORT_ROOTS):
             given["WORKSPACE_IMPORT_ROOTS"] = " ".join(sorted(roots))
         given["PATH"] = os.pathsep.join((*map(str, commands), *SYSTEM_PATH))

@@ -128,7 +128,7 @@ def test_no_process_outlives_our_sigkill(backend, tmp_path):
     program = f"""
 import asyncio
 from judges.sandbox import Environment
-from tests.sandbox.test_copies import Backend
+from tests.sandbox.test_conformance import Backend
 backend = Backend({backend.name!r}, Environment.model_validate_json({backend.environment.model_dump_json()!r}))
 backend.run("setsid {child} & {child}")
 """

@@ -220,6 +220,19 @@ def test_setup_runs_once_with_the_network(sandbox, folder, tmp_path, monkeypatch
             run(sandbox, folder, "true", environment=Environment(setup="echo broken; exit 3"))
 
 
+@pytest.mark.slow
+def test_node_imports_lent_packages(folder, tmp_path):
+    (tmp_path / "node_modules/lent").mkdir(parents=True)
+    (tmp_path / "node_modules/lent/index.js").write_text("console.log('lent')")
+    (folder / "a.mjs").write_text("import 'lent'")
+    result = run(
+        backend("bubblewrap"), folder, "node a.mjs", environment=Environment(read_only=(tmp_path / "node_modules",))
+    )
+    if result.exit_code == 127:
+        pytest.skip("needs node")
+    assert result.output == "lent\n"
+
+
 def test_a_sandbox_that_cannot_start_is_no_exit_status(any_sandbox, tmp_path):
     with pytest.raises(SandboxError, match="did not start"):
         run(any_sandbox, tmp_path / "missing", "true")

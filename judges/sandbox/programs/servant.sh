@@ -59,7 +59,7 @@ _print_unspared() {
 }
 
 # In a full process table we could start nothing. The idle child's slot is the one that we are sure to get back.
-_hold_a_slot() { $_own/cat $_own/never >/dev/null & }
+_hold_a_slot() { $_own/cat $_own/never >/dev/null 3>&- 4<&- & }
 _make_room() {
     _count=0
     for _each in /proc/[0-9]*; do _describe $_each && _count=$((_count + _threads)); done
@@ -76,17 +76,22 @@ _start() {
     (cd "$WORKSPACE" || cd /; exec $_own/setsid "$_bash" -c -- "$1") </dev/null >&3 2>&1 3>&- 5<&-
     _status=$?
     kill -9 $_guard; wait $_guard
+    [ $_status != 137 ] || _replace_relay  # What killed the command may be killing the relay too.
     printf %s "$2" >&3 || printf %s "$2"
+}
+
+_replace_relay() {
+    exec 4<$_own/output
+    kill -9 $_relay; wait $_relay
+    _make_room
+    $_own/cat <&4 3>&- & _relay=$!
+    exec 4<&-
 }
 
 # What the command left running may print on. That is read and dropped, or a server would die of its next log line.
 _finish() {
-    exec 4<$_own/output
-    kill -9 $_relay; wait $_relay
+    _replace_relay >/dev/null
     exec 3>&-
-    _make_room
-    $_own/cat <&4 >/dev/null &
-    exec 4<&-
 }
 
 _print_tree() {
