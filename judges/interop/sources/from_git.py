@@ -212,9 +212,8 @@ class _Miner:
             raise Unsuitable("none of its tests go from failing to passing")
         later, process = await self._run(solved, files)
         if not later.passed:
-            raise Unsuitable(
-                f"none of its tests pass after it; if they need packages, give --python or --setup\n{_end_of(process)}"
-            )
+            shown = later.first_failure[:CAUSE_CHARACTERS] or process.output.strip()[-CAUSE_CHARACTERS:]
+            raise Unsuitable(f"none of its tests pass after it; for missing packages give --python or --setup\n{shown}")
         if not (mended := later.passed - earlier.passed):
             raise Unsuitable("none of its tests go from failing to passing")
         is_whole = self.runner.command(files) == self.runner.command([])
@@ -276,7 +275,3 @@ class _Miner:
     def _patch(self, paths: list[str]) -> bytes:
         arguments = ["diff-tree", "-r", "--patch", "--binary", self.parent, self.commit.id, "--", *paths]
         return os.fsencode(git(self.project.repo, *arguments, GIT_LITERAL_PATHSPECS="1"))
-
-
-def _end_of(process: Process) -> str:
-    return process.output.strip()[-CAUSE_CHARACTERS:]

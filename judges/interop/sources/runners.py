@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
+from xml.etree import ElementTree
 
 from judges.checks.junit import junit_results
 from judges.errors import UserError
@@ -20,6 +21,8 @@ class SuiteResult:
 
     passed: frozenset[str] = frozenset()
     failed: frozenset[str] = frozenset()
+    first_failure: str = ""
+    """Its message, where the runner's own output may not show it."""
 
 
 class SuiteRunner(ABC):
@@ -97,9 +100,13 @@ class JUnitRunner(SuiteRunner):
         return _FILES.sub(lambda _: shlex.join(files), self.template).strip()
 
     def read(self, report: bytes) -> SuiteResult:
-        results = junit_results(report) or {}
+        results = junit_results(report)
+        if results is None:
+            return SuiteResult()
+        faults = (each for each in ElementTree.fromstring(report).iter() if each.tag in ("failure", "error"))
+        first_failure = next((each.get("message") or each.text or "" for each in faults), "")
         passed = frozenset(name for name, has_passed in results.items() if has_passed)
-        return SuiteResult(passed, frozenset(results) - passed)
+        return SuiteResult(passed, frozenset(results) - passed, first_failure)
 
     def check(self, tests: Collection[str], files: Sequence[str]) -> dict[str, Any]:
         return {"evaluator": "junit", "command": self.command(files), "tests": sorted(tests)}
