@@ -48,6 +48,7 @@ makers = typer.Typer(help="Make task folders from a public suite or a repository
 app.add_typer(makers, name="tasks")
 
 OutOption = Annotated[Path, typer.Option(help="The folder to write the tasks in.")]
+PythonOption = Annotated[Path | None, typer.Option(help="An interpreter with the packages that the tests need.")]
 
 
 @makers.command()
@@ -71,28 +72,88 @@ def from_git(
     out: OutOption,
     revisions: Annotated[str, typer.Option(help="A branch, or a range such as v1.0..main.")] = "HEAD",
     limit: Annotated[int, typer.Option(min=1, help="How many commits that change tests and code to try.")] = 20,
-    python: Annotated[Path | None, typer.Option(help="An interpreter with pytest and the project's packages.")] = None,
-    timeout: Annotated[float, typer.Option(min=1, help="Seconds that one commit's tests may take.")] = 120,
+    python: PythonOption = None,
+    setup: Annotated[str | None, typer.Option(help="A command that installs packages into $DEPENDENCIES.")] = None,
+    read_only: Annotated[list[Path] | None, typer.Option(help="A further folder that commands may read.")] = None,
+    test_command: Annotated[
+        str | None, typer.Option(help="In place of pytest: a command that writes JUnit XML to $REPORT. Takes {files}.")
+    ] = None,
+    test_files: Annotated[
+        list[str] | None, typer.Option(help="Which files are the tests, as a line of a .gitignore.")
+    ] = None,
+    visible_check: Annotated[str | None, typer.Option(help="The test command that agents and judges know.")] = None,
+    model: Annotated[str | None, typer.Option(help="A provider:name that rewrites each goal from its tests.")] = None,
+    base_url: Annotated[str | None, typer.Option(help="That model's server.")] = None,
+    timeout: Annotated[float, typer.Option(min=1, help="Seconds that the whole test suite may take.")] = 120,
     sandbox: SandboxOption = "auto",
     format: FormatOption = Format.text,
 ) -> None:
-    """Make validated tasks from commits whose pytest tests go from failing to passing. Exit status 1 if none."""
-    from judges.interop.sources.from_git import from_git as mine
+    """Make validated tasks from commits whose tests go from failing to passing. Exit status 1 if none."""
+    from judges.interop.sources.from_git import from_git as make
+    from judges.models import ModelSpec
     from judges.progress import progress_bar
+    from judges.tasks.files import parse
 
+    settings = {key: value for key, value in {"model": model, "base_url": base_url}.items() if value}
     with progress_bar("Trying commits") as progress:
-        mined = mine(
+        made = make(
             repo,
             out,
             revisions=revisions,
             limit=limit,
             python=python,
+            setup=setup,
+            read_only=read_only or (),
+            test_command=test_command,
+            test_files=test_files or (),
+            visible_check=visible_check,
+            model=parse(ModelSpec, settings, "--model") if settings else None,
             timeout=timeout,
             sandbox=sandbox,
             progress=progress,
         )
-    lines = [*map(str, mined.tasks), *(f"skipped {commit}: {cause}" for commit, cause in mined.skipped.items())]
-    tried = len(mined.tasks) + len(mined.skipped)
-    lines.append(f"Commits that change both tests and code: {tried} tried, {len(mined.tasks)} made into tasks.")
-    show(format, {"tasks": [task.name for task in mined.tasks], "skipped": mined.skipped}, "\n".join(lines))
-    raise typer.Exit(0 if mined.tasks else 1)
+    tried = len(made.tasks) + len(made.skipped)
+    summary = f"Commits that change both tests and code: {tried} tried, {len(made.tasks)} made into tasks."
+    show(format, made.to_json(), "\n".join([*made.lines(), summary]))
+    raise typer.Exit(0 if made.tasks else 1)
+
+
+@makers.command()
+def from_swebench(
+    rows: Annotated[Path, typer.Argument(help="The instances, as JSON Lines, JSON or Parquet.")],
+    out: OutOption,
+    predictions: Annotated[Path | None, typer.Option(help="A file of patches. Each becomes a case.")] = None,
+    trajectories: Annotated[Path | None, typer.Option(help="A folder of one run's logs. Each becomes a case.")] = None,
+    agent: Annotated[str | None, typer.Option(help="Whose run it is. By default, as its files say.")] = None,
+    only: Annotated[list[str] | None, typer.Option(help="Keep the instances whose id fits this pattern.")] = None,
+    repo: Annotated[Path | None, typer.Option(help="A clone to run on, in place of each row's image.")] = None,
+    python: PythonOption = None,
+    test_command: Annotated[
+        str | None, typer.Option(help="With --repo: runs the tests in {files}, {modules} or {modules:FOLDER}.")
+    ] = None,
+    log_parser: Annotated[str | None, typer.Option(help="SWE-bench's parser for that command's output.")] = None,
+    timeout: Annotated[float, typer.Option(min=1, help="Seconds that an instance's tests may take.")] = 1800,
+    format: FormatOption = Format.text,
+) -> None:
+    """Make a task of each SWE-bench instance, with agents' runs as recorded attempts. Exit status 1 if none."""
+    from judges.interop.sources.from_swebench import from_swebench as make
+    from judges.progress import progress_bar
+
+    with progress_bar("Writing tasks") as progress:
+        made = make(
+            rows,
+            out,
+            predictions=predictions,
+            trajectories=trajectories,
+            agent=agent,
+            only=only or (),
+            repo=repo,
+            python=python,
+            test_command=test_command,
+            log_parser=log_parser,
+            timeout=timeout,
+            progress=progress,
+        )
+    summary = f"Tasks written to {out}: {len(made.tasks)}. Left out: {len(made.skipped)}."
+    show(format, made.to_json(), "\n".join([*made.lines(), summary]))
+    raise typer.Exit(0 if made.tasks else 1)
