@@ -16,8 +16,6 @@ from judges.strategies.fitting import Passage, Shown, fit_first, joined, shorten
 from judges.strategies.transcripts import render_transcript, without_claims
 from judges.tools import answered, refused, string_arguments
 
-__all__ = ["shorten"]
-
 EvidenceKind = Literal["transcript", "transcript_without_claim", "diff", "workspace"]
 EvidenceKinds = Annotated[
     tuple[EvidenceKind, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)

@@ -14,8 +14,6 @@ from judges.strategies.evidence import EvidenceKinds, sights
 from judges.strategies.forms import Form
 from judges.strategies.replies import ask_about
 
-CONDITION_LIMIT = 4000
-
 
 # The forms have no docstrings, since those would be sent to the model in their schemas.
 class GoalPart(Form):
