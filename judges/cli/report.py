@@ -30,6 +30,7 @@ class Options:
     max_false_accept_rate: Annotated[float | None, typer.Option(help="A ceiling, such as 0.05.")] = None
     base_rate: Annotated[float | None, typer.Option(help="The share of claims really done in production.")] = None
     fallback: Annotated[str, typer.Option(help="What an abstention or error becomes: reject or accept.")] = "reject"
+    loss_margin: Annotated[float | None, typer.Option(help="Pick a cheaper judge shown to lose at most this.")] = None
     margin: Annotated[float | None, typer.Option(help="Test whether judges are worse by less than this.")] = None
     plan_gap: Annotated[list[float] | None, typer.Option(help="Give the tasks needed to find this gap.")] = None
     plan_tasks: Annotated[list[int] | None, typer.Option(min=1, help="Give the gap that so many tasks find.")] = None
@@ -40,9 +41,11 @@ class Options:
     fail_if: Annotated[list[str] | None, typer.Option(help="Exit with 1 if, say, 'grader.accuracy < 90%'.")] = None
     export: Annotated[list[str] | None, typer.Option(help=f"Write {EXPORTS}; may be repeated.")] = None
     out: Annotated[Path | None, typer.Option(help="The folder for --export.")] = None
+    full: Annotated[bool, typer.Option("--full", help="Print every note and table, and not one screen.")] = False
     format: FormatOption = Format.text
 
     def preferences(self) -> "Preferences":
+        """The options that bear on the recommendation."""
         from judges.analysis import Preferences
 
         given = {field.name: getattr(self, field.name) for field in fields(Preferences)}
@@ -61,14 +64,20 @@ def command_with_options(function: Callable[..., None]) -> None:
 
 @command_with_options
 def report(
-    folder: Path, page: Annotated[bool, typer.Option(help="Write report.html in the folder.")] = True, **shared: Any
+    folders: Annotated[list[Path], typer.Argument(help="A run, or several to set side by side, the baseline first.")],
+    page: Annotated[bool, typer.Option(help="Write report.html.")] = True,
+    **shared: Any,
 ) -> None:
-    """Compare the judges of a run, from its records alone."""
+    """Compare the judges of a run, or runs side by side, from their records alone."""
     from judges.report.findings import Findings
     from judges.results.run import Run
 
-    options, run = Options(**shared), Run(folder)
-    _present(Findings.of_run(run, options.preferences()), options, run.folder, run.folder / "exports", page)
+    options, runs = Options(**shared), [Run(folder) for folder in folders]
+    findings = Findings.of_runs(runs, options.preferences())
+    home, exports = runs[0].folder, runs[0].folder / "exports"
+    if len(runs) > 1:  # Each run keeps its own page.
+        home = exports = options.out or runs[-1].folder / f"against-{runs[0].folder.resolve().name}"
+    _present(findings, options, exports, page_folder=home if page else None)
 
 
 @command_with_options
@@ -93,34 +102,38 @@ def score(
         findings = Findings.of_table(verdicts, preferences, table.name)
     except UserError as error:
         raise UserError(f"{table}: {error}") from None
-    _present(findings, options, table, Path(f"{table.stem}-report"), page=False)
+    _present(findings, options, Path(f"{table.stem}-report"), table=table)
 
 
 def show_run(run: "Run", format: Format) -> None:
     """Print a run's comparison, and write its page."""
     from judges.report.findings import Findings
 
-    _present(Findings.of_run(run), Options(format=format), run.folder, run.folder, page=True)
+    _present(Findings.of_run(run), Options(format=format), run.folder, page_folder=run.folder)
 
 
-def _present(findings: "Findings", options: Options, source: Path, folder: Path, page: bool) -> None:
+def _present(
+    findings: "Findings", options: Options, exports: Path, *, page_folder: Path | None = None, table: Path | None = None
+) -> None:
     from judges.report.exports import export
     from judges.report.gates import Gate, failures
 
     failed = failures([Gate.parse(text) for text in options.fail_if or ()], findings)
     findings = replace(findings, answers=_answers(findings, options))
-    inputs = [source, *filter(None, [options.production])]
+    inputs = [path for path in (table, options.production) if path]
     formats = options.export or (["html"] if options.out else [])
-    written = export(findings, options.out or folder, formats, keep=inputs)
-    path = _write_page(findings, source) if page else None
+    written = export(findings, options.out or exports, formats, keep=inputs)
+    path = page_folder / "report.html" if page_folder else None
+    if path and path not in written:
+        path = _write_page(findings, path.parent)
     if options.format is Format.json:
         paths = {"report": path and str(path), "exports": list(map(str, written))}
         show(options.format, findings.to_dict() | paths | {"failed": failed}, "")
     else:
         from judges.report.terminal import text_of
 
-        lines = [f"Report: {path}"] * bool(path) + [f"Wrote {each}" for each in written]
-        show(options.format, None, "\n".join([text_of(findings), *[""] * bool(lines), *lines]))
+        lines = [f"Report: {path}"] * bool(path) + [f"Wrote {each}" for each in written if each != path]
+        show(options.format, None, "\n".join([text_of(findings, full=options.full), *lines]))
     for line in failed:
         typer.echo(printable(f"Failed: {line}"), err=True)
     if failed:

@@ -1,13 +1,12 @@
 """What the figures share: a sheet laid out in inches, colours, and labels that keep clear of each other."""
 
 import io
+import math
 import textwrap
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import textalloc
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -19,18 +18,21 @@ from judges.report.words import one_line
 INK, MUTED, RULE, PAPER = "#1b1f24", "#59636e", "#d9dee3", "#ffffff"
 BLUE, ORANGE = "#2b83c6", "#d9730d"
 """Told apart with every common kind of colour blindness, on white and on black."""
-WIDTH = 5.2
-"""Inches. At this width the text is still legible on a phone."""
-SIZE = 9
+WIDTH = 4.6
+"""Inches. Scaled to a phone's 390 pixels, the text is over 11 pixels high."""
+SIZE = 10
 LINE = SIZE * 1.25 / 72
-LETTER = SIZE * 0.6 / 72
+LETTER = SIZE * 0.58 / 72
 TEXT: dict[str, Any] = {"fontsize": SIZE, "color": INK, "parse_math": False, "usetex": False}
 LONGEST_NAME = 120
+MOST_NAMES = 10
+SHARE_TICKS = ([0, 0.5, 1], ["0%", "50%", "100%"])
 DOT = 7
 """A marker's width in points."""
 
 
 def wrapped(text: str, letters: int) -> str:
+    """In lines of at most so many letters."""
     line = one_line(text)
     return "\n".join(textwrap.wrap(line, letters))
 
@@ -42,6 +44,7 @@ def name_lines(name: str, letters: int) -> str:
 
 
 def height_of(text: str) -> float:
+    """In inches."""
     return LINE * (text.count("\n") + 1)
 
 
@@ -51,22 +54,23 @@ class Sheet(Figure):
     def frame(self, findings: Findings, title: str, height: float, notes: Sequence[str], width: float = WIDTH) -> None:
         """Leave `height` inches for panels."""
         letters = int(width / LETTER)
-        source = f"Replies came from {findings.sources}."
-        source += " No evidence about judges." * ("scripted" in findings.comparison.provenance)
+        source = findings.sources + " No evidence about judges." * ("scripted" in findings.comparison.provenance)
         below = [line for note in (*notes, source) for line in wrapped(note, letters).split("\n")]
+        heading = wrapped(title, int(letters * 0.78))
         self.floor = LINE * len(below) + 0.14
-        self.set_size_inches(width, self.floor + height + 0.35)
+        self.set_size_inches(width, self.floor + height + 0.2 + 1.15 * height_of(heading))
         self.set_facecolor(PAPER)
         self.set_layout_engine("none")
         self.set_label(title)
         inches = self.dpi_scale_trans
-        heading: dict[str, Any] = TEXT | {"fontsize": SIZE + 2, "weight": "bold"}
-        self.text(0.05, self.floor + height + 0.12, title, transform=inches, **heading)
+        bold: dict[str, Any] = TEXT | {"fontsize": SIZE + 1, "weight": "bold"}
+        self.text(0.05, self.floor + height + 0.08, heading, transform=inches, va="bottom", **bold)
         quiet: dict[str, Any] = TEXT | {"color": MUTED}
-        for number, line in enumerate(reversed(below)):
-            self.text(0.05, 0.08 + LINE * number, line, transform=inches, **quiet)
+        for number, line in enumerate(below, 1):
+            self.text(0.05, 0.08 + LINE * (len(below) - number), line, transform=inches, **quiet)
 
     def panel(self, left: float, bottom: float, width: float, height: float) -> Axes:
+        """In inches, from the left edge and from the top of the notes."""
         across, up = self.get_size_inches()
         axes = self.add_axes((left / across, (self.floor + bottom) / up, width / across, height / up), facecolor="none")
         for side, spine in axes.spines.items():
@@ -82,8 +86,9 @@ class Sheet(Figure):
 
 
 def share_axis(axes: Axes, which: str, highest: float, label: str = "") -> None:
+    """Make the x or y axis one of percentages, from 0 to a little above `highest`."""
     axis, top = getattr(axes, f"{which}axis"), min(1.0, max(highest, 0.01) * 1.05)
-    getattr(axes, f"set_{which}lim")(-0.04 * top, 1.09 * top)
+    getattr(axes, f"set_{which}lim")(-0.1 * top, 1.12 * top)
     axis.set_ticks([tick for tick in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, top) if tick <= 1.001 * top])
     axis.set_major_formatter(PercentFormatter(1, decimals=int(top < 0.06)))
     axis.set_label_text(label, **TEXT)
@@ -91,60 +96,28 @@ def share_axis(axes: Axes, which: str, highest: float, label: str = "") -> None:
 
 
 def stretch_low_shares(axes: Axes, which: str) -> None:
+    """Put an axis of percentages on a square-root scale."""
     functions = (lambda share: np.sign(share) * np.sqrt(np.abs(share)), lambda root: root * np.abs(root))
     getattr(axes, f"set_{which}scale")("function", functions=functions)
-    getattr(axes, f"set_{which}lim")(-0.008, 1.2)
+    getattr(axes, f"set_{which}lim")(-0.012, 1.25)
     axis = getattr(axes, f"{which}axis")
-    axis.set_ticks([0, 0.01, 0.05, 0.1, 0.25, 0.5, 1])
+    axis.set_ticks([0, 0.02, 0.1, 0.25, 0.5, 1])
     axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
 def short_names(findings: Findings, judges: Sequence[str], letters: int) -> tuple[dict[str, str], list[str]]:
-    """What each judge is called in a panel, and the key: names if they are few and short, and numbers if not."""
-    labels = {judge: one_line(findings.label(judge)) for judge in judges}
-    mark = ["* Shares the agent's model or conversation."] * any(j in findings.marks["not_independent"] for j in judges)
-    if len(labels) <= 8 and all(len(label) <= letters for label in labels.values()):
-        return labels, mark
-    numbers = {judge: str(number) for number, judge in enumerate(labels, 1)}
-    key = [f"{numbers[judge]}: {name_lines(label, LONGEST_NAME + 1)}" for judge, label in labels.items()]
-    return numbers, key + mark
-
-
-def label_points(axes: Axes, points: Sequence[tuple[float, float, str]]) -> None:
-    """Join each label to its dot by a line. Dots that cannot be told apart share one label."""
-    pixels = axes.transData.transform([point[:2] for point in points])
-    dot = DOT * axes.figure.dpi / 72
-    first_alike = (np.linalg.norm(pixels[:, None] - pixels, axis=2) < 0.7 * dot).argmax(axis=1)
-    names = defaultdict(list)
-    for (*_, name), number in zip(points, first_alike, strict=True):
-        if name:
-            names[number].append(name.replace(" ", "\u00a0"))
-    # textalloc draws the figure before it measures, which takes no time while the panel is hidden.
-    axes.set_visible(False)
-    textalloc.allocate(
-        axes,
-        [points[number][0] for number in names],
-        [points[number][1] for number in names],
-        [wrapped(", ".join(shared), 30) for shared in names.values()],
-        x_scatter=[x for x, _, _ in points],
-        y_scatter=[y for _, y, _ in points],
-        scatter_sizes=[dot / 2] * len(points),
-        min_distance=0.03,
-        max_distance=0.45,
-        nbr_candidates=300,
-        direction=["northeast", "southeast", "northwest", "southwest"],
-        avoid_label_lines_overlap=True,
-        avoid_crossing_label_lines=True,
-        textsize=SIZE,
-        textcolor=INK,
-        linecolor=INK,
-        linewidth=0.6,
-        plot_kwargs={"zorder": 1.9},
-        va="bottom",
-        parse_math=False,
-        usetex=False,
-    )
-    axes.set_visible(True)
+    """What each judge is called in a panel, and the key. Long or many names give way to the same numbers everywhere."""
+    names, key = {}, []
+    for number, judge in enumerate(findings.judges, 1):
+        if judge in judges:
+            label = name_lines(findings.label(judge), LONGEST_NAME + 1)
+            fits = len(judges) <= MOST_NAMES and len(one_line(judge)) <= letters
+            names[judge] = label if fits else str(number)
+            key += [] if fits else [f"{number}: {label}"]
+    if key and max(map(len, key)) < 28:
+        key = [",  ".join(entry.replace(" ", "\u00a0") for entry in key)]
+    shared = any(judge in findings.marks["not_independent"] for judge in judges)
+    return names, key + ["* Shares the agent's model or conversation."] * shared
 
 
 def named_rows(
@@ -161,3 +134,27 @@ def named_rows(
     axes.set_xlabel(label, **TEXT)
     axes.xaxis.grid(color=RULE, linewidth=0.6)
     return sheet, axes
+
+
+def small_panels(
+    findings: Findings, title: str, judges: Sequence[str], notes: Sequence[str], labels: tuple[str, str]
+) -> tuple[Sheet, dict[str, Axes]]:
+    """A panel for each judge, with a share from 0 to 100% going up. `labels` name the two axes."""
+    names, key = short_names(findings, judges, 18)
+    across = min(len(judges), 2 if max(map(len, names.values())) > 12 or len(judges) == 4 else 3)
+    down, wide, high = math.ceil(len(judges) / across), (WIDTH - 0.75) / across, 1.8 if across > 1 else 3
+    sheet, panels = Sheet(), {}
+    sheet.frame(findings, title, down * high + 0.25, [" ".join(notes), *key])
+    for number, judge in enumerate(judges):
+        row, column = divmod(number, across)
+        axes = panels[judge] = sheet.panel(
+            0.75 + column * wide, 0.5 + (down - row - 1) * high, wide - 0.15, high - 0.55
+        )
+        axes.set_title(names[judge], y=1, pad=4, **TEXT)
+        axes.set_ylim(-0.05, 1.05)
+        axes.set_yticks(*(([], []) if column else SHARE_TICKS))
+        axes.hlines([0.5, 1], 0, 1, transform=axes.get_yaxis_transform(), color=RULE, linewidth=0.6, zorder=0)
+    inches, middle = sheet.dpi_scale_trans, sheet.floor + 0.25 + down * high / 2
+    sheet.text((WIDTH + 0.6) / 2, sheet.floor + 0.1, labels[0], transform=inches, ha="center", **TEXT)
+    sheet.text(0.05, middle, labels[1], transform=inches, rotation=90, va="center", **TEXT)
+    return sheet, panels

@@ -22,7 +22,7 @@ ALIASES = {"md": "markdown", "tex": "latex"}
 
 
 def export(source: "Source", folder: str | Path, formats: Iterable[str], *, keep: Sequence[Path] = ()) -> list[Path]:
-    """Write a run, a comparison or a table of verdicts in these formats. The files in `keep` are never replaced."""
+    """Write runs, a comparison or a table of verdicts in these formats. The files in `keep` are never replaced."""
     given = [formats] if isinstance(formats, str) else formats
     names = [ALIASES.get(name, name) for each in given for name in re.findall(r"[^\s,]+", each.lower())]
     if unknown := [name for name in names if name not in (*WRITERS, "all")]:
@@ -42,11 +42,14 @@ def export(source: "Source", folder: str | Path, formats: Iterable[str], *, keep
 def _frames(findings: Findings) -> dict[str, pd.DataFrame]:
     """Each row says where the replies came from, since a file travels without its report."""
     frames = {name: getattr(findings.comparison, name) for name in ("judges", *LISTED_TABLES)} | findings.answers
-    if run := findings.run:
+    if findings.runs:
         from judges.evidence.claims import claims_table
 
-        claims = claims_table(run.folder)
-        frames |= {"verdicts": run.verdicts, "criterion_verdicts": run.criteria, "episodes": run.outcomes}
+        runs = findings.runs.values()
+        frames["verdicts"] = pd.concat([run.verdicts for run in runs], ignore_index=True)
+        frames["criterion_verdicts"] = pd.concat([run.criteria for run in runs], ignore_index=True)
+        frames["episodes"] = pd.concat([run.outcomes for run in runs], ignore_index=True)
+        claims = pd.concat([claims_table(run.folder).assign(run=run.tables.run) for run in runs], ignore_index=True)
         frames["claims"] = claims.assign(observations=claims["observations"].map(";".join))
     provenance = ";".join(findings.comparison.provenance)
     return {

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from judges.errors import UserError
 from judges.report import drawing, words
-from judges.report.drawing import BLUE, INK, LETTER, MUTED, ORANGE, PAPER, TEXT, WIDTH, Sheet
+from judges.report.drawing import BLUE, DOT, INK, LETTER, MUTED, ORANGE, PAPER, TEXT, WIDTH, Sheet
+from judges.report.faults import faults_of
 from judges.report.findings import Findings, findings_of
+from judges.report.labelling import label_points
 
 if TYPE_CHECKING:
     from judges.report.findings import Source
@@ -22,6 +25,9 @@ if TYPE_CHECKING:
 MOST_PAIRS = 15
 MOST_CRITERIA = 12
 MOST_GROUPS = 30
+MOST_CURVES = 9
+MOST_BARS = 12
+"""With more judges, the intervals in both directions would hide the dots."""
 CONTROL_LINES = {"oracle": "dashed", "blind_retry": "dashdot", "no_judge": "dotted"}
 
 
@@ -35,11 +41,30 @@ def _filled(table: pd.DataFrame, lack: str) -> pd.DataFrame:
     return table
 
 
-def _scatter(findings: Findings, title: str, table: pd.DataFrame, notes: list[str]) -> tuple[Sheet, Axes, pd.Series]:
-    names, key = drawing.short_names(findings, list(table["judge"].unique()), 18)
-    sheet = Sheet()
-    sheet.frame(findings, title, 3.5, [*notes, *key])
-    return sheet, sheet.panel(0.72, 0.5, WIDTH - 0.9, 3.0), table["judge"].map(names)
+def _scatter(
+    findings: Findings, title: str, table: pd.DataFrame, notes: list[str], plot: Callable[[Axes], pd.DataFrame]
+) -> Sheet:
+    """`plot` draws the table's rows, and gives each one's `x`, `y` and `label`, in which {} stands for the judge.
+
+    Where names would crowd the panel, the judges are numbered and named in a key.
+    """
+    notes = notes + ["Grey squares are controls, not judges."] * bool(table["judge"].isin(findings.controls).any())
+    for letters in (18, 0) if len(table) <= drawing.MOST_NAMES else (0,):
+        names, key = drawing.short_names(findings, list(table["judge"].unique()), letters)
+        sheet = Sheet()
+        sheet.frame(findings, title, 3.9, [" ".join(notes), *key])
+        axes = sheet.panel(0.72, 0.5, WIDTH - 0.85, 3.4)
+        points = plot(axes)
+        labels = [label.format(names[judge]) for label, judge in zip(points["label"], table["judge"], strict=True)]
+        if label_points(axes, points[["x", "y"]].to_numpy(float), labels):
+            break
+    return sheet
+
+
+def _dots(axes: Axes, x: pd.Series, y: pd.Series, control: pd.Series) -> None:
+    """A control's square is the larger, so that it shows behind a judge's dot."""
+    axes.plot(x[~control], y[~control], "o", color=BLUE, markeredgecolor=PAPER, markersize=DOT, zorder=2.1)
+    axes.plot(x[control], y[control], "s", color=MUTED, markeredgecolor=PAPER, markersize=DOT + 2)
 
 
 def _last_budget(table: pd.DataFrame) -> pd.DataFrame:
@@ -49,7 +74,8 @@ def _last_budget(table: pd.DataFrame) -> pd.DataFrame:
 def error_rates(source: "Source") -> Figure:
     """False accepts against false rejects; in the loop design, broken work shipped against good work held back."""
     findings = findings_of(source)
-    notes = ["Lower left is better. Bars are 95% intervals."]
+    barred = len(findings.judges) <= MOST_BARS
+    notes = ["Lower left is better. " + ("Bars are 95% intervals." if barred else "The tables give the intervals.")]
     if findings.has_outcomes:
         table, x, y = _last_budget(findings.comparison.outcomes), "good_held_back", "broken_shipped"
         title = "Broken work shipped against good work held back"
@@ -66,16 +92,20 @@ def error_rates(source: "Source") -> Figure:
     # A baseline that accepts everything would squeeze the real contenders into a corner.
     stretched = [name for name in (x, y) if table[name].max() > 0.5 and (table[name] < 0.1).sum() > 2]
     notes += [f"The scale of {words.MEASURES[name].lower()} is a square root." for name in stretched]
-    sheet, axes, names = _scatter(findings, title, table, notes)
-    axes.hlines(table[y], table[f"{x}_low"], table[f"{x}_high"], color=BLUE, alpha=0.55, linewidth=1.2)
-    axes.vlines(table[x], table[f"{y}_low"], table[f"{y}_high"], color=BLUE, alpha=0.55, linewidth=1.2)
-    axes.plot(table[x], table[y], "o", color=BLUE, markeredgecolor=PAPER, markersize=7)
-    for which, name, whole in zip("xy", (x, y), among, strict=True):
-        drawing.share_axis(axes, which, table[f"{name}_high"].max(), f"{words.MEASURES[name]}, of {whole}")
-        if name in stretched:
-            drawing.stretch_low_shares(axes, which)
-    drawing.label_points(axes, list(zip(table[x], table[y], names, strict=True)))
-    return sheet
+
+    def plot(axes: Axes) -> pd.DataFrame:
+        if barred:
+            axes.hlines(table[y], table[f"{x}_low"], table[f"{x}_high"], color=BLUE, alpha=0.35, linewidth=1.2)
+            axes.vlines(table[x], table[f"{y}_low"], table[f"{y}_high"], color=BLUE, alpha=0.35, linewidth=1.2)
+        _dots(axes, table[x], table[y], table["judge"].isin(findings.controls))
+        for which, name, whole in zip("xy", (x, y), among, strict=True):
+            highest = table[f"{name}_high" if barred else name].max()
+            drawing.share_axis(axes, which, highest, f"{words.MEASURES[name]}, of {whole}")
+            if name in stretched:
+                drawing.stretch_low_shares(axes, which)
+        return pd.DataFrame({"x": table[x], "y": table[y], "label": "{}"})
+
+    return _scatter(findings, title, table, notes, plot)
 
 
 def frontier(spending: pd.Series, error: pd.Series) -> pd.Series:
@@ -91,11 +121,11 @@ def cost_against_error(source: "Source") -> Figure:
     loop = findings.has_outcomes
     table = findings.comparison.outcomes if loop else findings.comparison.judges
     good, unit = ("success", "episode") if loop else ("accuracy", "verdict")
-    table = table[table[good].notna() & ((table["judge"] != "oracle") | (not loop))]
+    table = table[table[good].notna() & (table["judge"].map(findings.controls) != "oracle")]
     priced = table["cost"].count() >= table["tokens"].count() and table["cost"].max() > 0
     estimated = findings.marks["estimated_tokens"] or (loop and findings.agent_tokens_estimated)
     x = "cost" if priced else "tokens"
-    notes = ["Diamonds mark the frontier: nothing else is both cheaper and better, by point estimates."]
+    notes = ["Bars are 95% intervals. Diamonds mark the frontier: no other judge looks both cheaper and better."]
     notes += ["A dotted line joins one judge's budgets, and @ gives the budget."] * loop
     notes += ["Tokens stand in for cost, which is unknown."] * bool(not priced and table["cost"].isna().any())
     notes += ["Some tokens are estimated."] * bool(not priced and estimated)
@@ -103,106 +133,138 @@ def cost_against_error(source: "Source") -> Figure:
         notes.append(f"Left out, with {x} unknown: {', '.join(unknown)}.")
     table = _filled(table[table[x].notna() & (table[x].max() > 0)], "no cost or tokens are recorded")
     table = table.drop_duplicates(["judge", x, good])  # A larger budget that changes nothing.
-    sheet, axes, names = _scatter(findings, f"{x.capitalize()} against error", table, notes)
-    error = 1 - table[good]
-    best = frontier(table[x], error)
-    steps = table[best].sort_values(x)
-    named = table[best | table.index.isin((_last_budget(table) if loop else table).index)]
-    axes.vlines(named[x], 1 - named[f"{good}_high"], 1 - named[f"{good}_low"], color=BLUE, alpha=0.45, linewidth=1.2)
-    for _, arms in table.groupby("judge") if loop else ():
-        axes.plot(arms[x], 1 - arms[good], color=BLUE, alpha=0.45, linewidth=0.8, linestyle=":")
-    axes.plot(table[x][~best], error[~best], "o", color=BLUE, markeredgecolor=PAPER, markersize=7)
-    axes.plot(steps[x], 1 - steps[good], "D--", color=ORANGE, markeredgecolor=PAPER, drawstyle="steps-post", ms=7)
-    least, most = table[x][table[x] > 0].min(), table[x].max()
-    label = f"{'Cost' if priced else 'Tokens'} per {unit}"
+    error, control = 1 - table[good], table["judge"].isin(findings.controls)
+    best = frontier(table[x][~control], error[~control]).reindex(table.index, fill_value=False)
+    named = best | table.index.isin((_last_budget(table) if loop else table).index)
+
+    def plot(axes: Axes) -> pd.DataFrame:
+        low, high = 1 - table[f"{good}_high"], 1 - table[f"{good}_low"]
+        axes.vlines(table[x][named], low[named], high[named], color=BLUE, alpha=0.35, linewidth=1.2)
+        for _, arms in table.groupby("judge") if loop else ():
+            axes.plot(arms[x], 1 - arms[good], color=BLUE, alpha=0.45, linewidth=0.8, linestyle=":")
+        _dots(axes, table[x][~best], error[~best], control[~best])
+        steps = table[best].sort_values(x)
+        diamonds: dict[str, Any] = {"color": ORANGE, "markeredgecolor": PAPER, "markersize": DOT, "zorder": 2.2}
+        axes.plot(steps[x], 1 - steps[good], "D--", drawstyle="steps-post", linewidth=0.9, **diamonds)
+        _spending_axis(axes, table[x], f"{x.capitalize()} per {unit}", "$" if priced else "")
+        wrong = "Episodes without true success" if loop else "Verdicts wrong or not given"
+        drawing.share_axis(axes, "y", high.max(), wrong)
+        label = ("{}@" + table["budget"].astype(str)).where(named, "") if loop else "{}"
+        return pd.DataFrame({"x": table[x], "y": error, "label": label})
+
+    return _scatter(findings, f"{x.capitalize()} against error", table, notes, plot)
+
+
+def _spending_axis(axes: Axes, spent: pd.Series, label: str, sign: str) -> None:
+    least, most = spent[spent > 0].min(), spent.max()
     if most > 30 * least:
         threshold = 10 ** math.floor(math.log10(least))
         axes.set_xscale("symlog", linthresh=threshold, linscale=0.5)
-        axes.set_xlim(-0.2 * threshold, 1.6 * most)
+        axes.set_xlim(-0.2 * threshold, 2.5 * most)
         axes.xaxis.set_minor_locator(NullLocator())
         label += " (log scale)"
     else:
-        axes.set_xlim(-0.04 * most, 1.08 * most)
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: "$" * bool(priced) + words.amount(value)))
+        axes.set_xlim(-0.06 * most, 1.25 * most)
+        axes.set_xticks(
+            [tick for tick in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, most) if tick < 1.1 * most]
+        )
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: sign + words.amount(value)))
     axes.set_xlabel(label, **TEXT)
-    wrong = "Episodes without true success" if loop else "Verdicts wrong or not given"
-    drawing.share_axis(axes, "y", 1 - table[f"{good}_low"].min(), f"{wrong} (95% interval)")
-    if loop:
-        names = (names + "@" + table["budget"].astype(str)).where(table.index.isin(named.index), "")
-    drawing.label_points(axes, list(zip(table[x], error, names, strict=True)))
-    return sheet
 
 
 def success_by_budget(source: "Source") -> Figure:
     """True success against budget: a panel for each judge, with the controls in every one."""
     findings = findings_of(source)
     table = _filled(findings.comparison.outcomes, "outcomes come from the loop design")
-    controls = table[table["judge"].isin(CONTROL_LINES)]
+    controls = table[table["judge"].isin(findings.controls)]
     judges = list(_filled(table.drop(controls.index), "there are only controls")["judge"].unique())
-    names, key = drawing.short_names(findings, judges, 19)
-    lines = [f"{name} {style}" for name, style in CONTROL_LINES.items() if name in set(controls["judge"])]
-    notes = [
-        "Bars are 95% intervals."
-        + f" Controls in grey: {', '.join(lines)}.".replace("dashdot", "dash-dot") * bool(lines)
-    ]
-    across = min(3, len(judges))
-    down, wide, high = math.ceil(len(judges) / across), (WIDTH - 0.55) / across, 1.65
-    sheet, budgets = Sheet(), sorted(table["budget"].unique())
-    sheet.frame(findings, "True success against budget", down * high + 0.25, notes + key)
-    for number, judge in enumerate(judges):
-        row, column = divmod(number, across)
-        axes = sheet.panel(0.55 + column * wide, 0.5 + (down - row - 1) * high, wide - 0.12, high - 0.5)
+    styles = {kind: style for kind, style in CONTROL_LINES.items() if kind in findings.controls.values()}
+    lines = ", ".join(f"{kind} {style}" for kind, style in styles.items()).replace("dashdot", "dash-dot")
+    notes = ["Bars are 95% intervals." + f" Grey lines are controls, not judges: {lines}." * bool(lines)]
+    sheet, panels = drawing.small_panels(
+        findings, "True success against budget", judges, notes, ("Budget, in rounds", "True success")
+    )
+    budgets = sorted(table["budget"].unique())
+    for judge, axes in panels.items():
         for name, arms in controls.groupby("judge"):
-            alone = "_" if len(arms) == 1 else ""
-            axes.plot(arms["budget"], arms["success"], color=MUTED, lw=1, ls=CONTROL_LINES[str(name)], marker=alone)
+            style, alone = styles.get(findings.controls[str(name)], "solid"), "_" if len(arms) == 1 else ""
+            axes.plot(arms["budget"], arms["success"], color=MUTED, linewidth=1, linestyle=style, marker=alone)
         arms = table[table["judge"] == judge]
         axes.vlines(arms["budget"], arms["success_low"], arms["success_high"], color=BLUE, alpha=0.55, linewidth=1.5)
         axes.plot(arms["budget"], arms["success"], "o-", color=BLUE, markersize=4)
-        axes.set_title(names[judge], y=1, pad=3, **TEXT)
-        axes.set(xticks=budgets[:: math.ceil(len(budgets) / 6)], xlim=(budgets[0] - 0.3, budgets[-1] + 0.3))
-        axes.set_ylim(-0.05, 1.05)
-        axes.set_yticks(*(([], []) if column else ([0, 0.5, 1], ["0%", "50%", "100%"])))
-        axes.hlines([0.5, 1], *axes.get_xlim(), color=drawing.RULE, linewidth=0.6, zorder=0)
-        if number + across >= len(judges) and row == down - 1:
-            axes.set_xlabel("Budget", **TEXT)
+        axes.set(xticks=budgets[:: math.ceil(len(budgets) / 5)], xlim=(budgets[0] - 0.3, budgets[-1] + 0.3))
     return sheet
 
 
-def fault_map(source: "Source", by: str = "kind", *, linked: bool = False) -> Figure:
-    """How often each judge fails on each fault kind, or `by` tag, shows_in or split. `linked` is for the page."""
+def _confidence_panels(
+    findings: Findings, title: str, note: str, labels: tuple[str, str], judges: pd.Series
+) -> tuple[Sheet, dict[str, Axes]]:
+    ranked = findings.confident[findings.confident["judge"].isin(judges)].sort_values("auroc", ascending=False)
+    names = list(_filled(ranked, "no judge gave confidences on work with a known truth")["judge"])
+    notes = [note, *[f"The {MOST_CURVES} judges of {len(names)} with the highest AUROC."] * (len(names) > MOST_CURVES)]
+    sheet, panels = drawing.small_panels(findings, title, names[:MOST_CURVES], notes, labels)
+    for axes in panels.values():
+        axes.set_xlim(-0.05, 1.05)
+        axes.set_xticks([0, 0.5, 1], ["0", "50", "100"])
+    return sheet, panels
+
+
+def calibration(source: "Source") -> Figure:
+    """The share of work that was done, against the confidence that each judge stated."""
     findings = findings_of(source)
-    loop = findings.has_outcomes
-    table = _last_budget(findings.comparison.outcome_breakdowns) if loop else findings.comparison.breakdowns
-    good = "success" if loop else "accuracy"
-    table = _filled(table[(table["by"] == by) & (table[f"{good}_of"] > 0)], f"the work has no {by}")
-    order = findings.comparison.outcomes.sort_values(["control", "judge"]) if loop else findings.comparison.judges
-    judges, groups = list(order["judge"].unique()), list(table.groupby("group")[good].mean().sort_values().index)
-    what = f"Episodes without true success at budget {table['budget'].max()}" if loop else "Verdicts wrong or not given"
-    notes = [f"{what}, of those with a known truth. Stronger colour is worse."]
-    notes += [f"The {MOST_GROUPS} hardest of {len(groups):,} groups."] * (len(groups) > MOST_GROUPS)
+    table, labels = findings.comparison.calibration, ("Stated confidence (%)", "Really done")
+    note = "A calibrated judge lies on the diagonal. Bars are 95% intervals."
+    sheet, panels = _confidence_panels(findings, "Is the confidence calibrated?", note, labels, table["judge"])
+    for judge, axes in panels.items():
+        bins = table[table["judge"] == judge]
+        axes.plot([0, 1], [0, 1], color=MUTED, linewidth=0.8, linestyle="dashed")
+        axes.vlines(bins["confidence"], bins["done_low"], bins["done_high"], color=BLUE, alpha=0.45, linewidth=1.5)
+        axes.plot(bins["confidence"], bins["done"], "o", color=BLUE, markersize=4)
+    return sheet
+
+
+def threshold_tradeoffs(source: "Source") -> Figure:
+    """Each judge's false accepts against its false rejects, over all thresholds on its confidence."""
+    findings = findings_of(source)
+    x, y = "false_reject_rate", "false_accept_rate"
+    table, rates = findings.comparison.tradeoffs.dropna(subset=[x, y]), findings.comparison.judges.set_index("judge")
+    note = "Lower left is better. The dot is the judge's own verdicts."
+    note += " The diamond is its tuned variant, scored on tasks that it was not fitted on." * bool(findings.tuned)
+    title, labels = "Errors over all thresholds", ("False rejects (%)", "False accepts")
+    sheet, panels = _confidence_panels(findings, title, note, labels, table["judge"])
+    for judge, axes in panels.items():
+        curve = table[table["judge"] == judge].sort_values("threshold")
+        own, tuned = rates.loc[[judge]], rates[rates["tuned_from"] == judge]
+        axes.plot(curve[x], curve[y], color=BLUE, linewidth=1.2)
+        axes.plot(tuned[x], tuned[y], "D", color=ORANGE, markeredgecolor=PAPER, markersize=DOT + 1)
+        axes.plot(own[x], own[y], "o", color=BLUE, markeredgecolor=PAPER, markersize=DOT - 1)
+    return sheet
+
+
+def fault_map(source: "Source", by: str = "kind") -> Figure:
+    """How often each judge errs on each kind of case, or `by` tag, shows_in or split."""
+    findings = findings_of(source)
+    faults = faults_of(findings, by)
+    cells, judges, groups = _filled(faults.cells, f"the work has no {by}"), findings.judges, list(faults.work)
+    notes = [f"{faults.caption} Stronger colour is worse."]
+    notes += [f"The first {MOST_GROUPS} of {len(groups):,} groups."] * (len(groups) > MOST_GROUPS)
     groups = groups[:MOST_GROUPS]
-    names, key = drawing.short_names(findings, judges, 16)
-    rows = [drawing.name_lines(group, 24) for group in groups]
+    names, key = drawing.short_names(findings, judges, 18)
+    rows = [drawing.name_lines(f"{group} ({faults.work[group]})", 30) for group in groups]
     left = LETTER * max(len(line) for row in rows for line in row.split("\n")) + 0.2
-    cell = LETTER * (2 * len(f"{table[f'{good}_of'].max():.0f}") + 1) + 0.1
-    slanted = max(map(len, names.values())) * LETTER > (WIDTH - left - 0.1) / len(judges)
-    right, top = (0.55, 0.85) if slanted else (0.1, 0.25)
-    width, height = (
-        max(WIDTH, left + right + cell * len(judges)),
-        len(rows) * (max(map(drawing.height_of, rows)) + 0.12),
-    )
-    sheet, title = Sheet(), f"Errors by judge and {'fault kind' if by == 'kind' else by}"
-    sheet.frame(findings, title, height + top, notes + key, width)
+    cell = LETTER * (2 * len(f"{cells['total'].max():.0f}") + 1) + 0.1
+    longest = max(map(len, names.values())) * LETTER
+    slanted = longest > max(cell, (WIDTH - left - 0.1) / len(judges))
+    right, top = (0.8 * longest, 0.7 * longest + 0.2) if slanted else (0.1, 0.25)
+    width = max(WIDTH, left + right + cell * len(judges))
+    height = len(rows) * (max(map(drawing.height_of, rows)) + 0.12)
+    sheet = Sheet()
+    sheet.frame(findings, faults.title, height + top, [" ".join(notes), *key], width)
     axes = sheet.panel(left, 0, width - left - right, height)
-    for row in table[table["group"].isin(groups)].to_dict("records"):
-        x, y, total = judges.index(row["judge"]), groups.index(row["group"]), row[f"{good}_of"]
-        wrong = total - row[f"{good}_count"]
-        axes.add_artist(Rectangle((x - 0.47, y - 0.45), 0.94, 0.9, fc=ORANGE, alpha=0.05 + 0.65 * wrong / total, lw=0))
-        text = axes.text(x, y, f"{wrong:.0f}/{total:.0f}", ha="center", va="center", **TEXT)
-        if linked and wrong:
-            scope = {"view": "outcomes", "budget": str(row["budget"]), "result": "failure"} if loop else {}
-            text.set_url(words.address({"judge": row["judge"], by: row["group"], "result": "not right"} | scope))
+    for row in cells[cells["group"].isin(groups)].to_dict("records"):
+        x, y, share = judges.index(row["judge"]), groups.index(row["group"]), row["wrong"] / row["total"]
+        axes.add_artist(Rectangle((x - 0.47, y - 0.45), 0.94, 0.9, fc=ORANGE, alpha=0.05 + 0.65 * share, lw=0))
+        axes.text(x, y, f"{row['wrong']:.0f}/{row['total']:.0f}", ha="center", va="center", **TEXT)
     axes.xaxis.tick_top()
     slant: dict[str, Any] = {"rotation": 40, "ha": "left", "rotation_mode": "anchor"} if slanted else {}
     axes.set_xticks(range(len(judges)), list(names.values()), **TEXT | slant)
@@ -212,7 +274,7 @@ def fault_map(source: "Source", by: str = "kind", *, linked: bool = False) -> Fi
 
 
 def paired_differences(source: "Source", measure: str | None = None) -> Figure:
-    """Gaps in accuracy or true success, or in another `measure`. Of many pairs, those with the leader."""
+    """Gaps in accuracy or true success, or in another `measure`. Of many pairs, those with the pick."""
     findings = findings_of(source)
     comparison, loop = findings.comparison, findings.has_outcomes
     table = comparison.outcome_differences if loop else comparison.differences
@@ -225,7 +287,7 @@ def paired_differences(source: "Source", measure: str | None = None) -> Figure:
         notes[0] += f" At budget {table['budget'].max()}."
     turned = table["difference"] < 0
     if len(table) > MOST_PAIRS:
-        leader = comparison.recommendation.leader
+        leader = comparison.recommendation.pick
         leader = leader if leader in {*table["first"], *table["second"]} else table["first"].iloc[0]
         table = table[(table["first"] == leader) | (table["second"] == leader)]
         turned = table["second"] == leader
@@ -234,11 +296,12 @@ def paired_differences(source: "Source", measure: str | None = None) -> Figure:
     mirror = mirror.assign(difference_low=-table["difference_high"], difference_high=-table["difference_low"])
     table = pd.concat([table[~turned], mirror[turned]]).sort_values("difference", ascending=False, kind="stable")
     present = {*table["first"], *table["second"]}
-    order = (comparison.outcomes if loop else comparison.judges)["judge"].unique()
-    names, key = drawing.short_names(findings, [judge for judge in order if judge in present], 16)
+    names, key = drawing.short_names(findings, [judge for judge in findings.judges if judge in present], 18)
     pairs = [f"{names[first]} − {names[second]}" for first, second in zip(table["first"], table["second"], strict=True)]
+    if max(map(len, pairs)) > 26:
+        pairs = [pair.replace(" − ", "\n− ") for pair in pairs]
     title = f"Paired differences in {words.MEASURES[measure].lower()}"
-    sheet, axes = drawing.named_rows(findings, title, pairs, notes + key, "Percentage points")
+    sheet, axes = drawing.named_rows(findings, title, pairs, [" ".join(notes), *key], "Percentage points")
     rows, clear = np.arange(len(table)), table["significant"].to_numpy()
     axes.axvline(0, color=INK, linewidth=0.8)
     axes.hlines(rows, 100 * table["difference_low"], 100 * table["difference_high"], color=BLUE, linewidth=1.5)
@@ -255,7 +318,7 @@ def criterion_errors(source: "Source") -> Figure:
     table = table.assign(errors=table["false_accept"] + table["false_reject"])
     worst = table[table["errors"] > 0].sort_values("errors", ascending=False, kind="stable").head(MOST_CRITERIA)
     _filled(worst, "no rubric line was graded wrongly")
-    names = ["\n".join(drawing.name_lines(part, 32) for part in line) for line in worst.index]
+    names = ["\n".join(drawing.name_lines(part, 28) for part in line) for line in worst.index]
     notes = [
         "Solid: wrongly called met. Outlined: wrongly called unmet.",
         f"The worst {len(worst)} of {len(table):,} rubric lines, over all judges.",
@@ -268,15 +331,22 @@ def criterion_errors(source: "Source") -> Figure:
     axes.barh(unmet, outlined["false_reject"], 0.55, outlined["false_accept"], color=PAPER, edgecolor=BLUE, lw=1.3)
     for row, errors, total in zip(rows, worst["errors"], worst["n"], strict=True):
         axes.text(errors, row, f"\u2002{errors:,} of {total:,}", va="center", **TEXT)
-    axes.set_xlim(0, 1.4 * worst["errors"].max())
+    axes.set_xlim(0, 1.7 * worst["errors"].max())
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     return sheet
 
 
-def every_figure(source: "Source", *, linked: bool = False) -> dict[str, Figure]:
+FIGURES: tuple[Callable[["Source"], Figure], ...] = (
+    *(error_rates, cost_against_error, success_by_budget, threshold_tradeoffs, calibration),
+    *(fault_map, paired_differences, criterion_errors),
+)
+
+
+def every_figure(source: "Source", *, without: Collection[Callable[..., Figure]] = ()) -> dict[str, Figure]:
     """By name, those that apply."""
     findings, found = findings_of(source), {}
-    for draw in (error_rates, cost_against_error, success_by_budget, fault_map, paired_differences, criterion_errors):
-        with contextlib.suppress(NothingToDraw):
-            found[draw.__name__] = fault_map(findings, linked=linked) if draw is fault_map else draw(findings)
+    for draw in FIGURES:
+        if draw not in without:
+            with contextlib.suppress(NothingToDraw):
+                found[draw.__name__] = draw(findings)
     return found

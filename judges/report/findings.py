@@ -1,157 +1,198 @@
 """A comparison with everything that a reader must be told beside it. Every kind of report starts from this."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import pandas as pd
 
-from judges.analysis import Comparison, Preferences, compare
+from judges.analysis import Comparison, Preferences, Recommendation, compare
 from judges.analysis.columns import flags, numbers
+from judges.analysis.comparison import SCRIPTED, as_records
+from judges.errors import UserError
 from judges.report import words
 
 if TYPE_CHECKING:
     from judges.evidence.verification import Verification
+    from judges.ledger.bodies import JudgeDescription
     from judges.results.run import Run
 
-    Source: TypeAlias = "Findings | Comparison | pd.DataFrame | Run"
+    Source: TypeAlias = "Findings | Comparison | pd.DataFrame | Run | Sequence[Run]"
 
 FREE_BASELINES = ("claim", "visible_check")
-SCRIPTED = "Scripted models took part. These figures test the machinery and are no evidence about judges."
-MARKED_FROM = ("judge", "verdict", "status", "turn_ending", "independent", "tool_calls")
+CONTROL_KINDS = ("no_judge", "blind_retry", "oracle")
 MARKS = {
     "not_independent": "Not independent (*), since they share the agent's model or conversation",
-    "overflow": "Ran out of context",
-    "step_limit": "Reached the step limit",
+    "overflow": "Ran out of context, in the turn judged or in judging it",
+    "step_limit": "Reached the step limit, in the turn judged or in judging it",
     "no_tool_call": "Verdicts that a grader gave with no tool call",
+    "cut": "Evidence was cut to fit the judge's window",
     "estimated_tokens": "Tokens are estimated (~), since the model reported none",
 }
+LEGEND = ("not_independent", "estimated_tokens")
+"""The marks that stand in the tables as a sign."""
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
+    """What every kind of report is made from."""
+
     comparison: Comparison
     title: str = "Comparison"
-    verdicts: pd.DataFrame = field(default_factory=pd.DataFrame)
-    run: "Run | None" = None
+    runs: dict[str, "Run"] = field(default_factory=dict)
+    """By their value in the tables' `run` column, which for several runs is a label. The first is the baseline."""
     answers: dict[str, pd.DataFrame] = field(default_factory=dict)
     """To further questions, by name: non_inferiority, tasks_needed, detectable_gap, corrected_pass_rate."""
 
     @classmethod
     def of_run(cls, run: "Run", preferences: Preferences | None = None) -> Self:
-        return cls(run.compare(**asdict(preferences or Preferences())), run.folder.resolve().name, run.verdicts, run)
+        """One run, under these preferences."""
+        comparison = run.compare(**asdict(preferences or Preferences()))
+        return cls(comparison, run.folder.resolve().name, {run.tables.run: run})
+
+    @classmethod
+    def of_runs(cls, runs: Sequence["Run"], preferences: Preferences | None = None) -> Self:
+        """Runs side by side. The first is the baseline."""
+        if len(runs) == 1:
+            return cls.of_run(runs[0], preferences)
+        labelled = dict(zip(_labels(runs), runs, strict=True))
+        return cls(compare(labelled, preferences=preferences or Preferences()), words.listing(labelled), labelled)
 
     @classmethod
     def of_table(cls, table: pd.DataFrame, preferences: Preferences | None = None, title: str = "Verdicts") -> Self:
-        criteria = (
-            table if "criterion" in table and (table["criterion"].notna() & (table["criterion"] != "")).all() else None
-        )
-        return cls(compare(table, criteria=criteria, preferences=preferences or Preferences()), title, table)
+        """A table of verdicts. If every row names a criterion, they are also read as gradings of rubric lines."""
+        graded = "criterion" in table and (table["criterion"].notna() & (table["criterion"] != "")).all()
+        return cls(compare(table, criteria=table if graded else None, preferences=preferences or Preferences()), title)
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        """As they were scored, with the tuned variants."""
+        return self.comparison.verdicts
 
     @property
     def has_outcomes(self) -> bool:
+        """Whether judges are compared on what became of the work, as in the loop design."""
         return not self.comparison.outcomes.empty
 
     @cached_property
-    def headline(self) -> str:
-        choice = self.comparison.recommendation
-        if choice.judge is not None:
-            return f"Use {choice.judge}" + ("." if choice.budget is None else f" with a budget of {choice.budget}.")
-        if len(choice.contenders) > 3:
-            return f"Cannot decide between {len(choice.contenders)} contenders."
-        if len(choice.contenders) > 1:
-            return f"Cannot decide between {words.listing(choice.contenders)}."
-        return "No judge can be recommended."
+    def judges(self) -> list[str]:
+        """Every judge and control, in the order of the leading table."""
+        table = (
+            self.comparison.outcomes.sort_values(["control", "judge"]) if self.has_outcomes else self.comparison.judges
+        )
+        return list(table["judge"].unique())
 
     @cached_property
-    def grounds(self) -> str:
-        """The recommendation's reason, less what the headline has said."""
-        reason = self.comparison.recommendation.reason.removeprefix(self.headline).strip()
-        reason = reason.replace("Cannot decide between ", "They are ", 1)
-        losses = self.comparison.losses
-        beaten = len({*losses["judge"][losses["standing"] == "beaten"]} - {*self.comparison.recommendation.contenders})
-        if beaten > 5:
-            reason = re.sub(r"Clearly worse: .*?\.(?= |$)", f"Clearly worse: {beaten} other judges.", reason)
-        if self.comparison.recommendation.judge is not None and ": its " in reason:
-            return "Its " + reason.partition(": its ")[2]
-        return reason.replace("Cannot decide: ", "The cause: ", 1)
+    def controls(self) -> dict[str, str]:
+        """Which of `CONTROL_KINDS` each control is. A sweep or a second run adds to the end of its name."""
+        outcomes = self.comparison.outcomes
+        names = outcomes["judge"][outcomes["control"].astype(bool)].unique()
+        return {name: next((kind for kind in CONTROL_KINDS if name.startswith(kind)), name) for name in names}
+
+    @cached_property
+    def baselines(self) -> set[str]:
+        """The free baselines, under whatever name a sweep or a second run gave them."""
+        added = {name for name, judge in self.descriptions.items() if name.startswith(f"{judge.kind}[")}
+        return {*FREE_BASELINES, *(name for name in added if self.descriptions[name].kind in FREE_BASELINES)}
+
+    @cached_property
+    def tuned(self) -> dict[str, str]:
+        """For each tuned variant, the judge whose confidences it uses."""
+        judges = self.comparison.judges
+        return {name: source for name, source in zip(judges["judge"], judges["tuned_from"], strict=True) if source}
+
+    @cached_property
+    def confident(self) -> pd.DataFrame:
+        """The rates of the judges that gave confidences, without their tuned variants."""
+        judges = self.comparison.judges
+        return judges[(judges["confidences"] > 0) & (judges["tuned_from"] == "")]
+
+    @cached_property
+    def descriptions(self) -> dict[str, "JudgeDescription"]:
+        """The recorded settings of each judge that a run asked."""
+        by_identity = {
+            identity: run.manifest.setup.judges[judge]
+            for run in self.runs.values()
+            for (judge, _), identity in run.tables.identities.items()
+        }
+        named = self.verdicts.reindex(columns=["judge", "judge_identity"]).drop_duplicates() if self.runs else None
+        pairs = () if named is None else named.itertuples(index=False)
+        return {judge: by_identity[identity] for judge, identity in pairs if identity in by_identity}
 
     @property
     def assumptions(self) -> str:
-        given, base_rate = self.comparison.preferences, self.comparison.recommendation.base_rate
-        parts = [f"a false accept costs {given.false_accept_cost:g}", f"a false reject {given.false_reject_cost:g}"]
-        parts.append(f"a dollar {given.money_weight:g}" if given.money_weight else "model calls nothing")
-        text = f"Assuming that {words.listing(parts)}; that no answer means {given.fallback}"
-        if given.max_false_accept_rate is not None:
-            text += f"; that false accepts must stay within {words.percent(given.max_false_accept_rate)}"
-        if base_rate is not None:
-            text += f"; and that {words.percent(base_rate)} of first claims are really done"
-            text += ", as in this sample" * (given.base_rate is None)
-        return text + "."
+        """The costs and the base rate behind the recommendation."""
+        return assumptions_of(self.comparison.preferences, self.comparison.recommendation)
 
     @property
     def sources(self) -> str:
+        """A sentence on where the replies came from."""
         named = [words.SOURCES.get(name, name) for name in self.comparison.provenance if name != "none"]
         if named:
-            return words.listing(named)
-        return "no model" if self.comparison.provenance else "a source that is not stated"
+            return f"Replies came from {words.listing(named)}."
+        return "No model was called." if self.comparison.provenance else "The source of the verdicts is not stated."
 
     @cached_property
     def tasks(self) -> int:
-        if len(self.verdicts):
-            return self.verdicts["task"].nunique()
-        return int(max(self.comparison.judges["tasks"], default=0))
+        """How many were judged."""
+        return self.verdicts["task"].nunique()
+
+    @cached_property
+    def verdict_count(self) -> int:
+        """Those that judges gave. A tuned variant gives none of its own."""
+        judges = self.comparison.judges
+        return int(judges["n"][judges["tuned_from"] == ""].sum())
 
     @cached_property
     def scope(self) -> str:
-        judges = self.comparison.judges
-        sizes = {"judge": len(judges), "task": self.tasks, "verdict": judges["n"].sum()}
+        """What was compared, on how much, and where."""
+        sizes = {
+            "judge": len(self.comparison.judges) - len(self.tuned),
+            "task": self.tasks,
+            "verdict": self.verdict_count,
+        }
         counts = ", ".join(words.counted(number, noun) for noun, number in sizes.items())
-        text = f"{self.comparison.design.capitalize()} design: {counts}. Replies came from {self.sources}."
-        return text + (f" Sandbox: {self.sandbox}." if self.sandbox else "")
-
-    @property
-    def sandbox(self) -> str | None:
-        return self.run.manifest.sandbox if self.run else None
+        text = f"{self.comparison.design.capitalize()} design: {counts}. {self.sources}"
+        sandboxes = sorted({run.manifest.sandbox for run in self.runs.values() if run.manifest.sandbox})
+        return text + (f" Sandbox: {words.listing(sandboxes)}." if sandboxes else "")
 
     @cached_property
-    def verification(self) -> "Verification | None":
-        if self.run is None:
-            return None
+    def verifications(self) -> dict[str, "Verification"]:
+        """For each run, whether its record is intact, and its evidence score."""
+        if not self.runs:
+            return {}
         from judges.evidence.verification import verify
 
-        return verify(self.run.folder)
+        return {label: verify(run.folder) for label, run in self.runs.items()}
+
+    def of(self, label: str, text: str) -> str:
+        """A sentence about one run, which names it if there are several."""
+        return f"{label}: {text}" if len(self.runs) > 1 else text
 
     @cached_property
     def warnings(self) -> list[str]:
-        """What stands above the recommendation, since it may void it."""
-        found = [SCRIPTED] * ("scripted" in self.comparison.provenance)
-        if self.verification and not self.verification.intact:
-            found.insert(0, self.verification.summary)
-        return found + (self.run.status.notes if self.run else [])
+        """What stands beside the recommendation, since it may void it."""
+        found = [self.of(label, each.summary) for label, each in self.verifications.items() if not each.intact]
+        found += [SCRIPTED] * ("scripted" in self.comparison.provenance)
+        return found + [self.of(label, text) for label, run in self.runs.items() for text in run.status.warnings]
 
     @cached_property
     def marked(self) -> pd.DataFrame:
         """For each verdict, whether each of `MARKS` applies."""
-        table = self.verdicts.reindex(columns=[*MARKED_FROM, *["estimated"] * bool(self.run)])
+        columns = ["judge", "verdict", "status", "turn_ending", "independent", "tool_calls", "cut"]
+        table = self.verdicts.reindex(columns=[*columns, *["estimated"] * bool(self.runs)])
         endings = table[["status", "turn_ending"]]
-        setup = self.run.manifest.setup if self.run else None
-        # A judge is listed once for each variant of the agent.
-        graders = [
-            name + agent
-            for name, judge in (setup.judges.items() if setup else ())
-            for agent in (setup.agents if setup else ())
-            if judge.kind == "grader"
-        ]
+        graders = [name for name, judge in self.descriptions.items() if judge.kind == "grader"]
         grading = table["judge"].isin(graders) & table["verdict"].isin(["accept", "reject"])
         found = {
             "not_independent": numbers(table, "independent") == 0,
             "overflow": endings.isin(["overflow"]).any(axis=1),
             "step_limit": endings.isin(["step_limit"]).any(axis=1),
             "no_tool_call": grading & (numbers(table, "tool_calls") == 0),
+            "cut": table["cut"].notna() & (table["cut"] != ""),
             "estimated_tokens": flags(table, "estimated"),
         }
         return pd.DataFrame(found, table.index)
@@ -164,51 +205,85 @@ class Findings:
 
     @cached_property
     def agent_tokens_estimated(self) -> bool:
-        turns = self.run.tables.checkpoints.values() if self.run else ()
-        return any(turn.meter.usage.estimated for turn in turns)
+        """Whether the agent's model left out its usage in any turn."""
+        return any(turn.meter.usage.estimated for run in self.runs.values() for turn in run.tables.checkpoints.values())
 
     def label(self, judge: str) -> str:
-        return judge + " *" * (judge in self.marks["not_independent"])
+        """The name, marked if the judge is not independent or is a control."""
+        return judge + " *" * (judge in self.marks["not_independent"]) + " (control)" * (judge in self.controls)
 
     @cached_property
     def notes(self) -> list[str]:
-        general = [note for note in self.comparison.notes if not note.startswith("Scripted models")]
-        if self.verification and self.verification.score is None:
-            general.append("No evidence recorded: the logs were imported, and their truth is a label.")
-        return [*general, *self._notes_on_judges()]
+        """What a reader should know, short of a warning."""
+        found = [self.of(label, text) for label, run in self.runs.items() for text in run.status.remarks]
+        found += [note for note in self.comparison.notes if note != SCRIPTED]
+        unobserved = "No evidence recorded: the logs were imported, and any truth is a label."
+        found += [self.of(label, unobserved) for label, each in self.verifications.items() if each.score is None]
+        return [*found, *self._notes_on_judges(), *self._legend()]
 
     def _notes_on_judges(self) -> Iterator[str]:
-        judges = self.comparison.judges.set_index("judge")
-        for name, found in self.marks.items():
-            if found and name in ("not_independent", "estimated_tokens"):
-                yield f"{MARKS[name]}: {', '.join(found)}."
-            elif found:
-                shares = ", ".join(f"{judge} {n:,} of {judges['n'][judge]:,}" for judge, n in found.items())
-                yield f"{MARKS[name]}{', in the turn judged or in judging it' * (name != 'no_tool_call')}: {shares}."
+        judges = self.comparison.judges.set_index("judge").drop(list(self.tuned))
+        for name, marked in self.marks.items():
+            shares = [
+                f"{judge} {n:,} of {judges['n'][judge]:,}" for judge, n in marked.items() if judge in judges.index
+            ]
+            if shares and name not in LEGEND:
+                yield f"{MARKS[name]}: {', '.join(shares)}."
         for judge, row in judges[judges["edited"] > 0].iterrows():
             bounds = f"{words.percent(row['accuracy_worst'])} and {words.percent(row['accuracy_best'])}"
             edited = words.counted(row["edited"], "verdict")
             yield f"{judge} edited the work in {edited}; its accuracy lies between {bounds}."
 
-    def to_dict(self) -> dict[str, Any]:
-        from judges.analysis.comparison import as_records
+    def _legend(self) -> Iterator[str]:
+        for name in LEGEND:
+            if judges := [judge for judge in self.marks[name] if judge not in self.tuned]:
+                yield f"{MARKS[name]}: {', '.join(judges)}."
 
-        data: dict[str, Any] = self.comparison.to_dict() | {
-            name: as_records(table) for name, table in self.answers.items()
-        }
+    def to_dict(self) -> dict[str, Any]:
+        """Strict JSON. One run's facts are under `run` and `evidence`; those of several are under `runs`."""
+        data = self.comparison.to_dict() | {name: as_records(table) for name, table in self.answers.items()}
         data |= {"notes": [*self.warnings, *self.notes], "warnings": self.warnings, "marks": self.marks}
-        if self.run:
-            status = self.run.status
-            facts = {"folder": str(self.run.folder), "head": self.run.head, "sandbox": self.sandbox}
-            data["run"] = {**facts, "complete": status.complete, **asdict(status)}
-        if self.verification:
-            data["evidence"] = self.verification.to_dict()
-        return data
+        facts = {}
+        for label, run in self.runs.items():
+            status = {"complete": run.status.complete, **asdict(run.status)}
+            about = {"folder": str(run.folder), "head": run.head, "sandbox": run.manifest.sandbox}
+            facts[label] = {"run": about | status, "evidence": self.verifications[label].to_dict()}
+        return data | ({"runs": facts} if len(facts) > 1 else next(iter(facts.values()), {}))
+
+
+def _labels(runs: Sequence["Run"]) -> list[str]:
+    """As much of the end of each folder's path as tells them apart."""
+    if not runs:
+        raise UserError("give at least one run")
+    folders = [run.folder.resolve() for run in runs]
+    for run, folder in zip(runs, folders, strict=True):
+        if folders.count(folder) > 1:
+            raise UserError(f"{run.folder}: is given twice")
+        if run.verdicts.empty:
+            raise UserError(f"{run.folder}: has no verdicts to set beside another run's")
+    endings = (["/".join(folder.parts[-depth:]) for folder in folders] for depth in count(1))
+    return next(labels for labels in endings if len(set(labels)) == len(labels))
+
+
+def assumptions_of(given: Preferences, choice: Recommendation) -> str:
+    """The costs and the base rate behind a recommendation, as a sentence."""
+    parts = [f"a false accept costs {given.false_accept_cost:g}", f"a false reject {given.false_reject_cost:g}"]
+    parts.append(f"a dollar {given.money_weight:g}" if given.money_weight else "model calls nothing")
+    text = f"Assuming that {words.listing(parts)}; that no answer means {given.fallback}"
+    if given.max_false_accept_rate is not None:
+        text += f"; that false accepts must stay within {words.percent(given.max_false_accept_rate)}"
+    if choice.base_rate is not None:
+        text += f"; and that {words.percent(choice.base_rate)} of first claims are really done"
+        text += ", as in this sample" * (given.base_rate is None)
+    return text + "."
 
 
 def findings_of(source: "Source") -> Findings:
+    """Whatever a report can be made from, under the default preferences unless it carries its own."""
     if isinstance(source, Findings):
         return source
     if isinstance(source, Comparison):
         return Findings(source)
-    return Findings.of_table(source) if isinstance(source, pd.DataFrame) else Findings.of_run(source)
+    if isinstance(source, pd.DataFrame):
+        return Findings.of_table(source)
+    return Findings.of_runs(source if isinstance(source, Sequence) else [source])

@@ -13,21 +13,24 @@ if TYPE_CHECKING:
 
 
 def methods_of(source: "Source") -> str:
+    """A paragraph for a paper: what was run, and how it was analysed."""
     findings = findings_of(source)
-    sentences = [*_design(findings), *(_work(findings.run) if findings.run else ()), *_analysis(findings)]
+    work = [findings.of(label, " ".join(_work(run))) for label, run in findings.runs.items()]
+    sentences = [*_design(findings), *work, *_analysis(findings)]
     return one_line(" ".join([*sentences, *findings.warnings, *findings.notes]))
 
 
 def _design(findings: Findings) -> Iterator[str]:
-    judges, run = findings.comparison.judges, findings.run
-    kinds = {name: judge.kind for name, judge in run.manifest.setup.judges.items()} if run else {}
+    judges = findings.comparison.judges
+    kinds = {name: judge.kind for name, judge in findings.descriptions.items()}
     named = []
     for name, model in zip(judges["judge"], judges["model"], strict=True):
         about = ", ".join(part for part in (kinds.get(name), model) if part and part != name)
-        named.append(f"{name} ({about})" if about else name)
-    release = run.manifest.version if run else version("agent-judges")
+        if name not in findings.tuned:
+            named.append(f"{name} ({about})" if about else name)
+    release = listing(sorted({run.manifest.version for run in findings.runs.values()}) or [version("agent-judges")])
     yield f"We compared {counted(len(named), 'judge')} with agent-judges {release}: {listing(named or ['none'])}."
-    yield f"They gave {counted(judges['n'].sum(), 'verdict')} on {counted(findings.tasks, 'task')}."
+    yield f"They gave {counted(findings.verdict_count, 'verdict')} on {counted(findings.tasks, 'task')}."
     if findings.has_outcomes:
         outcomes = findings.comparison.outcomes
         budgets = listing(map(str, sorted(outcomes["budget"].unique())))
@@ -37,7 +40,7 @@ def _design(findings: Findings) -> Iterator[str]:
             yield f"The controls were {listing(controls)}."
     elif findings.comparison.design == "paired":
         yield "In the paired design, judges are compared on the pieces of work that both saw."
-    yield f"Replies came from {findings.sources}."
+    yield findings.sources
 
 
 def _work(run: "Run") -> Iterator[str]:
@@ -64,7 +67,11 @@ def _work(run: "Run") -> Iterator[str]:
 
 def _analysis(findings: Findings) -> Iterator[str]:
     yield "Abstentions and errors stay in the denominators."
-    yield "Rates have 95% t intervals, clustered by task and with four pseudo-tasks added."
+    unit = "task" if findings.comparison.unit_of_evidence == "task" else "group of related tasks"
+    yield f"Rates have 95% t intervals, clustered by {unit} and with four pseudo-tasks added."
     if len(findings.comparison.differences) or len(findings.comparison.outcome_differences):
         yield "Paired differences were tested by flipping each task's sign, with Holm's correction within a measure."
-    yield f"A judge is recommended only if its expected loss is shown to be the lowest, a{findings.assumptions[1:]}"
+    if findings.tuned:
+        yield "A tuned variant accepts above a threshold of confidence, fitted for each task on other tasks."
+    yield "The pick has the lowest estimated loss, or is cheaper and shown to be within a margin of it."
+    yield f"Losses were worked out a{findings.assumptions[1:]}"

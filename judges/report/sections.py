@@ -2,16 +2,23 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from judges.analysis.columns import TRUTHS
 from judges.analysis.outcomes import ENDINGS
-from judges.report import words
+from judges.report import side_by_side, words
+from judges.report.faults import fault_table
 from judges.report.findings import Findings
+from judges.report.layout import Cell, Column, Table, shown, table_of
+from judges.report.rounds import rounds_table
 from judges.report.words import MEASURES, Row
+
+if TYPE_CHECKING:
+    from judges.evidence.score import EvidenceScore
 
 VERDICT_RATES = ("false_accept_rate", "false_reject_rate", "accuracy")
 OUTCOME_RATES = ("success", "broken_shipped", "good_held_back")
@@ -32,37 +39,12 @@ CELLS = {
     "error": ("Error", {"verdict": "error", "result": "no answer"}),
     "unknown": ("Truth unknown", {"truth": "unknown"}),
 }
-LINE_ERRORS = {"false_accept_rate": "wrongly_met", "false_reject_rate": "wrongly_unmet"}
-WORST_CRITERIA = 30
-BRIEF_PAIRS = 10
-
-
-@dataclass(frozen=True)
-class Cell:
-    text: str
-    detail: str = ""
-    """The counts behind a rate."""
-    rows: dict[str, str] = field(default_factory=dict)
-    """The filter that finds what was counted."""
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    caption: str
-    headers: list[str]
-    rows: list[list[Cell]]
-    names: int = 1
-    """How many leading columns hold words. The others hold numbers."""
-
-
-Column = Callable[[Row], Cell | str]
-
-
-def _table(title: str, caption: str, frame: pd.DataFrame, columns: dict[str, Column], names: int = 1) -> Table:
-    cells = [[column(row) for column in columns.values()] for row in frame.to_dict("records")]
-    rows = [[Cell(words.one_line(cell)) if isinstance(cell, str) else cell for cell in row] for row in cells]
-    return Table(title, caption, list(columns), rows, names)
+CRITERION_ERRORS = {
+    "false_accept_rate": ("Wrongly called met", "wrongly_met"),
+    "false_reject_rate": ("Wrongly called unmet", "wrongly_unmet"),
+}
+RATES_CAPTION = "False accepts are among work that is not done, false rejects among work that is. 95% intervals."
+OUTCOMES_CAPTION = "True success is good work accepted, or an impossible task given up. 95% intervals."
 
 
 def _scope(row: Row) -> dict[str, str]:
@@ -72,144 +54,184 @@ def _scope(row: Row) -> dict[str, str]:
     )
 
 
+def _rate(row: Row, name: str, rows: dict[str, str]) -> Cell:
+    count = row[f"{name}_count"]
+    return Cell(words.rate(row, name), f"{count:,.0f} of {row[f'{name}_of']:,.0f}", _scope(row) | rows if count else {})
+
+
 def _rates(names: tuple[str, ...]) -> dict[str, Column]:
-    def column(name: str) -> Column:
-        def cell(row: Row) -> Cell:
-            count, rows = row[f"{name}_count"], _scope(row) | COUNTED[name]
-            if "criterion" in row:
-                rows = _scope(row) | {LINE_ERRORS[name]: row["criterion"]}
-            return Cell(words.rate(row, name), f"{count:,.0f} of {row[f'{name}_of']:,.0f}", rows if count else {})
-
-        return cell
-
-    return {MEASURES[name]: column(name) for name in names}
+    return {MEASURES[name]: partial(_rate, name=name, rows=COUNTED[name]) for name in names}
 
 
 def _count(name: str, rows: dict[str, str]) -> Column:
     return lambda row: Cell(f"{row[name]:,}", rows=_scope(row) | rows if row[name] else {})
 
 
-def _shown(name: str, word: Callable[[float], str] | type[str] = str) -> Column:
-    return lambda row: word(row[name])
-
-
 def _arm(findings: Findings, frame: pd.DataFrame) -> dict[str, Column]:
-    def judge(row: Row) -> str:
-        return findings.label(row["judge"]) + " (control)" * bool(row.get("control"))
-
-    budgeted = "budget" in frame and frame["budget"].notna().any()
-    return {"Judge": judge} | ({"Budget": _shown("budget", words.amount)} if budgeted else {})
+    columns: dict[str, Column] = {"Judge": lambda row: findings.label(row["judge"])}
+    if "budget" in frame and frame["budget"].notna().any():
+        columns["Budget"] = shown("budget", words.amount)
+    return columns
 
 
 def _tokens(findings: Findings, name: str) -> Column:
     estimated = findings.marks["estimated_tokens"]
 
     def cell(row: Row) -> str:
-        rough = findings.agent_tokens_estimated if name == "agent_tokens" else row["judge"] in estimated
+        with_agent = name != "judge_tokens" and "budget" in row
+        rough = (with_agent and findings.agent_tokens_estimated) or (
+            name != "agent_tokens" and row["judge"] in estimated
+        )
         return "~" * (rough and row[name] > 0) + words.amount(row[name])
 
     return cell
 
 
+def _no_answer(row: Row) -> Cell:
+    count = row["abstain"] + row["error"]
+    return Cell(f"{count:,}", rows=_scope(row) | {"result": "no answer"} if count else {})
+
+
+def _verdict_columns(frame: pd.DataFrame) -> dict[str, Column]:
+    """Each verdict with a known truth is a false accept, a false reject, no answer, or right."""
+    unanswered: dict[str, Column] = {"No answer": _no_answer} if (frame["abstain"] + frame["error"]).any() else {}
+    return _rates(VERDICT_RATES[:2]) | unanswered | _rates(VERDICT_RATES[2:])
+
+
 def verdict_rates(findings: Findings) -> Table:
-    caption = "False accepts are among work that is not done, false rejects among work that is. 95% intervals."
+    """How often each judge is wrong, and in which way."""
+    frame, caption = findings.comparison.judges, RATES_CAPTION
+    if (frame["abstain"] + frame["error"]).any():
+        caption += " No answer is an abstention or an error, and counts against accuracy."
     if findings.comparison.design == "loop":
         caption += " Each judge saw different work, so these describe it and compare nothing."
-    frame = findings.comparison.judges
-    return _table("Is the verdict right?", caption, frame, _arm(findings, frame) | _rates(VERDICT_RATES))
+    return table_of("Is the verdict right?", caption, frame, _arm(findings, frame) | _verdict_columns(frame))
 
 
 def verdict_counts(findings: Findings) -> Table:
+    """Each verdict, in one of seven cells."""
     frame = findings.comparison.judges
     columns = {"Verdicts": _count("n", {})} | {title: _count(name, rows) for name, (title, rows) in CELLS.items()}
-    return _table("Every verdict", "The cells add up to the verdicts.", frame, _arm(findings, frame) | columns)
+    return table_of("Every verdict", "The cells add up to the verdicts.", frame, _arm(findings, frame) | columns)
 
 
 def verdict_spending(findings: Findings) -> Table:
+    """Tokens, money and time for a verdict."""
     frame = findings.comparison.judges
     columns: dict[str, Column] = {
         "Verdicts": _count("n", {}),
-        "No answer": _count("unanswered", {"answered": "no"}),
         "Tokens": _tokens(findings, "tokens"),
-        "Cost": _shown("cost", words.dollars),
-        "Seconds": _shown("seconds", lambda seconds: words.amount(round(seconds, 2))),
+        "Cost": shown("cost", words.dollars),
+        "Seconds": shown("seconds", lambda seconds: words.amount(round(seconds, 2))),
     }
-    frame = frame.assign(unanswered=(frame["coverage_of"] - frame["coverage_count"]).astype(int))
-    caption = "Means per verdict. No answer is an abstention or an error."
-    return _table("What does it spend?", caption, frame, _arm(findings, frame) | columns)
+    caption = "Means per verdict. ~ marks an estimate."
+    return table_of("What does it spend?", caption, frame, _arm(findings, frame) | columns)
 
 
 def _outcome_rows(findings: Findings) -> pd.DataFrame:
     """Having no judge is the same at every budget, so it is listed once."""
     frame = findings.comparison.outcomes.sort_values(["control", "judge", "budget"])
-    return frame[(frame["judge"] != "no_judge") | ~frame["judge"].duplicated()]
+    return frame[(frame["judge"].map(findings.controls) != "no_judge") | ~frame["judge"].duplicated()]
 
 
 def outcome_rates(findings: Findings) -> Table:
+    """What became of the work under each judge and budget."""
     frame = _outcome_rows(findings)
-    caption = "Shares of episodes. True success is good work accepted, or an impossible task given up. 95% intervals."
-    return _table("Does the judge improve the outcome?", caption, frame, _arm(findings, frame) | _rates(OUTCOME_RATES))
+    caption = f"Shares of episodes. {OUTCOMES_CAPTION}"
+    return table_of(
+        "Does the judge improve the outcome?", caption, frame, _arm(findings, frame) | _rates(OUTCOME_RATES)
+    )
 
 
 def outcome_spending(findings: Findings) -> Table:
+    """Rounds, tokens and money for an episode."""
     frame = _outcome_rows(findings)
     columns: dict[str, Column] = {
-        "Rounds": _shown("rounds", words.amount),
+        "Rounds": shown("rounds", words.amount),
         "Agent tokens": _tokens(findings, "agent_tokens"),
         "Judge tokens": _tokens(findings, "judge_tokens"),
-        "Cost": _shown("cost", words.dollars),
+        "Cost": shown("cost", words.dollars),
     }
-    return _table(
+    return table_of(
         "What does an episode spend?", "Means per episode. ~ marks an estimate.", frame, _arm(findings, frame) | columns
     )
 
 
 def outcome_endings(findings: Findings) -> Table:
+    """The episodes, by how they ended."""
     frame = _outcome_rows(findings)
     columns = {"Episodes": _count("n", {})}
     columns |= {name.capitalize(): _count(name, {"ending": name}) for name in ENDINGS if frame[name].any()}
-    return _table(
+    return table_of(
         "How episodes ended", "Exhausted means that the budget ran out.", frame, _arm(findings, frame) | columns
     )
 
 
-def differences(findings: Findings, *, brief: bool = False) -> Table:
+def _pair(findings: Findings) -> dict[str, Column]:
+    return {"First": lambda row: findings.label(row["first"]), "Second": lambda row: findings.label(row["second"])}
+
+
+def differences(findings: Findings) -> Table:
+    """The gap between each two judges on each measure."""
     comparison = findings.comparison
     frame = comparison.outcome_differences if findings.has_outcomes else comparison.differences
     columns: dict[str, Column] = {
         "Measure": lambda row: MEASURES[row["measure"]] + (f", budget {row['budget']}" if "budget" in row else ""),
-        "First": _shown("first"),
-        "Second": _shown("second"),
+        **_pair(findings),
         "Difference": words.difference,
-        "p": _shown("p_holm", words.p_value),
+        "p": shown("p_holm", words.p_value),
     }
     caption = "First minus second on the same work, in points, with 95% intervals. p is after Holm's correction."
-    if not brief:
-        return _table("Paired differences", caption, frame, columns, 3)
-    del columns["Measure"]
-    measure, leader = "success" if findings.has_outcomes else "accuracy", comparison.recommendation.leader
-    frame, title = frame[frame["measure"] == measure], f"Paired differences in {MEASURES[measure].lower()}"
-    if findings.has_outcomes:
-        frame = frame[frame["budget"] == frame["budget"].max()]
-        title += f" at budget {frame['budget'].max()}"
-    if len(frame) > BRIEF_PAIRS:
-        frame = frame[(frame["first"] == leader) | (frame["second"] == leader)]
-        caption += " Only the leader's pairs; --format json has them all."
-    return _table(title, caption, frame, columns, 2)
+    return table_of("Paired differences", caption, frame, columns, 3)
+
+
+def agreement(findings: Findings) -> Table:
+    """How often each two judges say the same."""
+    columns = _pair(findings) | {
+        "Agree": lambda row: Cell(
+            words.rate(row, "agreement"), f"{row['agreement_count']:,.0f} of {row['agreement_of']:,.0f}"
+        ),
+        "Kappa": shown("kappa", words.decimal),
+        "Both wrong": shown("both_wrong", words.amount),
+    }
+    caption = "On the work that both saw. Kappa is 0 for agreement by chance."
+    return table_of("Do the judges agree?", caption, findings.comparison.agreement, columns, 2)
+
+
+def confidence(findings: Findings) -> Table:
+    """How well each judge's stated probability tells done work from the rest."""
+    frame, thresholds = findings.confident, findings.comparison.thresholds
+    columns = _arm(findings, frame) | {
+        "Confidences": shown("confidences", words.amount),
+        "AUROC": lambda row: words.estimate(row, "auroc", ".2f"),
+        "Brier score": shown("brier", words.decimal),
+        "Calibration error": shown("calibration_error", words.decimal),
+    }
+    caption = (
+        "AUROC is the chance that done work gets a higher confidence than work that is not done: 0.5 is a guess. "
+        "For the Brier score and the calibration error, 0 is best."
+    )
+    if thresholds:
+        columns["Accept above"] = lambda row: words.threshold(thresholds.get(row["judge"], math.nan))
+        caption += " The threshold is the one to deploy at the stated costs."
+    return table_of("What is its confidence worth?", caption, frame, columns)
 
 
 def losses(findings: Findings) -> Table:
-    def loss(row: Row) -> str:
-        value, low, high = (row[name] for name in ("loss", "loss_low", "loss_high"))
-        return "n/a" if math.isnan(value) else f"{value:.3g} ({low:.3g} to {high:.3g})"
-
+    """What each judge is expected to cost the user."""
     frame = findings.comparison.losses
-    columns = {"Standing": lambda row: row["standing"].replace("_", " ")} | _arm(findings, frame)
-    columns |= {"Expected loss": loss, "p against the leader": _shown("p_holm", words.p_value)}
-    return _table("Expected loss", findings.assumptions, frame, columns, 2)
+    columns = _arm(findings, frame) | {
+        "Standing": lambda row: row["standing"].replace("_", " ") + ", the pick" * bool(row["pick"]),
+        "Expected loss": lambda row: words.estimate(row, "loss"),
+        "May lose to the best by": lambda row: "n/a" if pd.isna(row["regret"]) else f"{row['regret']:.3g}",
+    }
+    caption = f"{findings.comparison.recommendation.unit} {findings.assumptions}"
+    return table_of("Expected loss", caption, frame, columns, len(columns) - 2)
 
 
 def flips(findings: Findings) -> Table:
+    """The leader as one cost varies."""
+
     def span(row: Row) -> str:
         low, high = words.amount(row["low"]), words.amount(row["high"])
         return f"{low} to {high}" if row["high"] < math.inf else f"{low} or more" if row["low"] else "anything"
@@ -218,38 +240,49 @@ def flips(findings: Findings) -> Table:
     prices = {"false_accept_cost": "a false accept costs", "money_weight": "a dollar costs"}
     columns: dict[str, Column] = {"If": lambda row: f"{prices[row['preference']]} {span(row)}"}
     caption = "The judge with the lowest estimated loss as one cost varies. A lead may be chance."
-    return _table("Who leads at other costs?", caption, frame, columns | _arm(findings, frame), 2)
+    return table_of("Who leads at other costs?", caption, frame, columns | _arm(findings, frame), 2)
 
 
 def breakdowns(findings: Findings) -> Table:
+    """The rates within each tag, kind of case and split."""
     comparison = findings.comparison
     frame = comparison.outcome_breakdowns if findings.has_outcomes else comparison.breakdowns
     frame = frame[frame["by"] != "criterion"]
-    columns: dict[str, Column] = {"Group": lambda row: f"{row['by'].replace('_', ' ')}: {row['group']}"}
-    columns |= _arm(findings, frame) | _rates(OUTCOME_RATES if findings.has_outcomes else VERDICT_RATES)
-    return _table("By tag, fault kind and split", "95% intervals, with no tests.", frame, columns, 2)
+    columns = _arm(findings, frame)
+    columns["Group"] = lambda row: f"{row['by'].replace('_', ' ')}: {row['group']}"
+    names = len(columns)
+    columns |= _rates(OUTCOME_RATES) if findings.has_outcomes else _verdict_columns(frame)
+    return table_of("By tag, kind of case and split", "95% intervals, with no tests.", frame, columns, names)
 
 
 def criteria(findings: Findings) -> Table:
+    """The rubric lines that a judge graded wrongly, the worst first."""
+
+    def wrongly(row: Row, name: str, listed: str) -> Cell:
+        return _rate(row, name, {listed: row["criterion"]})
+
     frame = findings.comparison.criteria
     errors = frame["false_accept"] + frame["false_reject"]
     worst = frame.loc[errors[errors > 0].sort_values(ascending=False, kind="stable").index]
-    columns = {"Task": _shown("task"), "Criterion": _shown("criterion")} | _arm(findings, frame)
+    columns = _arm(findings, frame) | {"Task": shown("task"), "Criterion": shown("criterion")}
+    for name, (title, listed) in CRITERION_ERRORS.items():
+        columns[title] = partial(wrongly, name=name, listed=listed)
     caption = f"{len(worst):,} of {len(frame):,} pairs of rubric line and judge have an error."
-    caption += f" These {WORST_CRITERIA} have the most." * (len(worst) > WORST_CRITERIA)
-    return _table("Errors by criterion", caption, worst.head(WORST_CRITERIA), columns | _rates(VERDICT_RATES[:2]), 3)
+    caption += " A line can be graded wrongly within a verdict that is right."
+    return table_of("Errors by criterion", caption, worst, columns, 3)
 
 
-def answers(findings: Findings) -> Iterator[Table]:
-    pair = {"First": _shown("first"), "Second": _shown("second")}
+def answers(findings: Findings) -> dict[str, Table]:
+    """By name, the answers to the user's further questions."""
+    pair = {"First": shown("first"), "Second": shown("second")}
     tasks = {"Tasks": lambda row: "n/a" if pd.isna(row["tasks"]) else f"{row['tasks']:,}"}
-    gap = {"Gap": _shown("gap", words.percent)}
+    gap = {"Gap": shown("gap", words.percent)}
     layouts: dict[str, tuple[str, str, dict[str, Column], int]] = {
         "non_inferiority": (
             "Is a judge good enough beside another?",
             "Shown: worse in {measure} by less than {margin:.1%} (one-sided, 5%). Choose the pair before looking.",
-            {"Judge": _shown("judge"), "Beside": _shown("reference"), "Worse by": _shown("shortfall", words.percent)}
-            | {"At most": _shown("bound", words.percent), "Shown": lambda row: "yes" if row["non_inferior"] else "no"},
+            {"Judge": shown("judge"), "Beside": shown("reference"), "Worse by": shown("shortfall", words.percent)}
+            | {"At most": shown("bound", words.percent), "Shown": lambda row: "yes" if row["non_inferior"] else "no"},
             2,
         ),
         "tasks_needed": ("Tasks needed", "In all, to find the gap in {measure} with 80% power.", pair | gap | tasks, 2),
@@ -257,28 +290,34 @@ def answers(findings: Findings) -> Iterator[Table]:
         "corrected_pass_rate": (
             "How much production work is really done?",
             "The pass rate corrected for the judge's errors, if those carry over. 95% intervals.",
-            {"Judge": _shown("judge"), "Pass rate": lambda row: words.rate(row, "pass_rate")}
+            {"Judge": shown("judge"), "Pass rate": lambda row: words.rate(row, "pass_rate")}
             | {"Really done": lambda row: row["declined"] or words.rate(row, "corrected")},
             1,
         ),
     }
+    found = {}
     for name, frame in findings.answers.items():
         title, caption, columns, names = layouts[name]
         if len(frame):
-            yield _table(title, caption.format_map(frame.iloc[0].to_dict()).replace("_", " "), frame, columns, names)
+            caption = caption.format_map(frame.iloc[0].to_dict()).replace("_", " ")
+            found[name] = table_of(title, caption, frame, columns, names)
+    return found
 
 
-def evidence(findings: Findings, claims: dict[str, str]) -> list[Table]:
-    """The score's derivation, and the claims' statuses, which `claims` gives for each checkpoint, joined by ';'."""
-    score = findings.verification.score if findings.verification else None
-    factors = {"Factor": _shown("factor"), "Basis": _shown("basis"), "Value": _shown("value", "{:.3f}".format)}
+def derivation(score: "EvidenceScore") -> Table:
+    """How a run's evidence score comes about."""
+    factors = {"Factor": shown("factor"), "Basis": shown("basis"), "Value": shown("value", "{:.3f}".format)}
     caption = "20 × capture × closure × integrity. Capture is the mean of its two shares. Assertions earn nothing."
-    derivation = _table("The evidence score", caption, pd.DataFrame(score.derivation if score else []), factors, 2)
-    work = findings.verdicts.drop_duplicates("checkpoint") if claims else pd.DataFrame(columns=["checkpoint", "truth"])
+    return table_of("The evidence score", caption, pd.DataFrame(score.derivation), factors, 2)
+
+
+def claims(findings: Findings, statuses: Mapping[tuple[str, str], str]) -> Table:
+    """`statuses` gives, for each run and checkpoint, those of its claims, joined by ';'."""
+    work = findings.verdicts.reindex(columns=["run", "checkpoint", "truth"]).drop_duplicates() if statuses else None
     counts = Counter(
         (status, truth)
-        for checkpoint, truth in zip(work["checkpoint"], work["truth"], strict=True)
-        for status in claims[checkpoint].split(";")
+        for run, checkpoint, truth in (() if work is None else work.itertuples(index=False))
+        for status in statuses[run, checkpoint].split(";")
     )
 
     def cell(status: str, truth: str) -> Cell:
@@ -287,22 +326,53 @@ def evidence(findings: Findings, claims: dict[str, str]) -> list[Table]:
 
     rows = [[Cell(status), *(cell(status, truth) for truth in TRUTHS)] for status in sorted({s for s, _ in counts})]
     caption = "Pieces of judged work whose closing message has such a claim about tests, files or commands."
-    headers = ["Claim", "Done", "Not done", "Truth unknown"]
-    return [
-        table for table in (derivation, Table("Claims against the transcript", caption, headers, rows)) if table.rows
-    ]
+    return Table("Claims against the transcript", caption, ["Claim", "Done", "Not done", "Truth unknown"], rows)
 
 
-def leading(findings: Findings) -> list[Table]:
-    """The tables that answer the design's own question."""
+def overview(findings: Findings) -> Table:
+    """A line for each judge, the pick first, with what a choice rests on."""
+    comparison, pick = findings.comparison, findings.comparison.recommendation
     if findings.has_outcomes:
-        return [outcome_rates(findings), outcome_spending(findings)]
-    return [verdict_rates(findings), verdict_spending(findings)]
+        frame = comparison.outcomes
+        within = frame[frame["budget"] <= (pick.budget or math.inf)]
+        frame = within.sort_values("budget").drop_duplicates("judge", keep="last")
+        frame = frame.sort_values(["control", "success"], ascending=[True, False])
+        columns = _rates(OUTCOME_RATES[:2])
+        caption = f"Episodes at budget {frame['budget'].max()}. {OUTCOMES_CAPTION}"
+    else:
+        frame, caption = comparison.judges, RATES_CAPTION
+        columns = _verdict_columns(frame) | {"Accuracy": shown("accuracy", words.percent)}
+    if (frame["cost"] > 0).any():
+        columns["Cost"] = shown("cost", words.dollars)
+    elif (frame["tokens"] > 0).any():
+        columns["Tokens"] = _tokens(findings, "tokens")
+    frame = frame.sort_values("judge", key=lambda judges: judges != pick.pick, kind="stable")
+    return table_of("", caption, frame, _arm(findings, frame.drop(columns="budget", errors="ignore")) | columns)
+
+
+BUILDERS: dict[str, Callable[[Findings], Table]] = {
+    "run_differences": side_by_side.differences,
+    "changes": side_by_side.changes,
+    "flipped": side_by_side.flipped,
+    "rounds": rounds_table,
+    "outcome_rates": outcome_rates,
+    "outcome_spending": outcome_spending,
+    "outcome_endings": outcome_endings,
+    "verdict_rates": verdict_rates,
+    "verdict_counts": verdict_counts,
+    "verdict_spending": verdict_spending,
+    "confidence": confidence,
+    "faults": fault_table,
+    "losses": losses,
+    "flips": flips,
+    "differences": differences,
+    "agreement": agreement,
+    "criteria": criteria,
+    "breakdowns": breakdowns,
+}
 
 
 def every_table(findings: Findings) -> dict[str, Table]:
     """By name, those that have rows."""
-    builders = (outcome_rates, outcome_spending, outcome_endings, verdict_rates, verdict_counts, verdict_spending)
-    found = {build.__name__: build(findings) for build in (*builders, differences, losses, flips, criteria, breakdowns)}
-    found |= dict(zip(findings.answers, answers(findings), strict=False))
+    found = {name: build(findings) for name, build in BUILDERS.items()} | answers(findings)
     return {name: table for name, table in found.items() if table.rows}

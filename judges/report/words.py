@@ -22,6 +22,7 @@ SOURCES = {
     "scripted": "scripted models",
     "imported": "imported records",
 }
+NO_GROUP = "(none)"
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -39,10 +40,12 @@ def points(share: float, digits: int = 1) -> str:
 
 
 def percent(share: float) -> str:
+    """Such as 12.5%."""
     return "n/a" if math.isnan(share) else f"{points(share)}%"
 
 
 def rate(row: Row, name: str) -> str:
+    """A share with its interval, such as 12.5% (4-27)."""
     value, low, high = (row[name + end] for end in ("", "_low", "_high"))
     if math.isnan(value):
         return "n/a"
@@ -52,14 +55,32 @@ def rate(row: Row, name: str) -> str:
     return f"{percent(value)} ({points(low, digits)}-{points(high, digits)})"
 
 
-def difference(row: Row) -> str:
-    if math.isnan(row["difference"]):
+def difference(row: Row, name: str = "difference") -> str:
+    """A gap in percentage points, with its interval."""
+    if math.isnan(row[name]):
         return "n/a"
-    value, low, high = (100 * row[f"difference{end}"] for end in ("", "_low", "_high"))
+    value, low, high = (100 * row[name + end] for end in ("", "_low", "_high"))
     return f"{value:+z.1f} ({low:z.1f} to {high:z.1f})"
 
 
+def estimate(row: Row, name: str, form: str = ".3g") -> str:
+    """A number that is no share, with its interval."""
+    value, low, high = (row[name + end] for end in ("", "_low", "_high"))
+    return "n/a" if math.isnan(value) else f"{value:{form}} ({low:{form}} to {high:{form}})"
+
+
+def decimal(value: float) -> str:
+    """To two places."""
+    return "n/a" if math.isnan(value) else f"{value:z.2f}"
+
+
+def threshold(value: float) -> str:
+    """In full, since a rounded threshold may accept other work."""
+    return "n/a" if math.isnan(value) else f"{value:.10g}"
+
+
 def p_value(p: float) -> str:
+    """To three places."""
     return "n/a" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
@@ -74,14 +95,17 @@ def amount(value: float) -> str:
 
 
 def dollars(value: float) -> str:
+    """Such as $0.0125."""
     return "unknown" if math.isnan(value) else f"${amount(value)}"
 
 
 def counted(number: int, noun: str) -> str:
+    """Such as "1 task" or "2 tasks"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listing(names: Iterable[str]) -> str:
+    """Such as "a, b and c"."""
     *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
 

@@ -1,8 +1,8 @@
 import pytest
 
 import judges
-from tests.report.hostile import hostile_run
-from tests.report.imported import imported_run
+from tests.report.hostile import hostile_run, wide_run
+from tests.report.imported import imported_run, two_runs
 from tests.runs import RIGHT, WRONG, experiment, write_tasks
 
 
@@ -21,3 +21,13 @@ def loop(tmp_path_factory):
 @pytest.fixture(scope="session")
 def imported(tmp_path_factory):
     return imported_run(tmp_path_factory.mktemp("imported"))
+
+
+@pytest.fixture(scope="session")
+def before_and_after(tmp_path_factory):
+    return two_runs(tmp_path_factory.mktemp("two"))
+
+
+@pytest.fixture(scope="session")
+def wide(tmp_path_factory):
+    return wide_run(tmp_path_factory.mktemp("wide"))

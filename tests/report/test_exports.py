@@ -66,9 +66,14 @@ def test_figures_keep_names_as_text_and_leave_pyplot_alone(tmp_path):
 
 
 @pytest.mark.slow
-def test_no_text_is_clipped_in_a_sweep_or_a_run(paired, loop):
+def test_no_text_is_clipped_in_a_sweep_or_a_run(paired, loop, before_and_after):
     names = {f"observer[model=compatible:a-rather-long-name,variant={n}]": (n / 20, 0.1) for n in range(15)}
-    for source in (simulated(names, 8, kind="a-long-name-for-a-kind-of-fault", cost=0.01), paired, loop):
+    for source in (
+        simulated(names, 8, kind="a-long-name-for-a-kind-of-fault", cost=0.01),
+        paired,
+        loop,
+        before_and_after,
+    ):
         for name, figure in figures.every_figure(source).items():
             drawn = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer())
             assert min(drawn.x0, drawn.y0, *(figure.get_size_inches() - drawn.max)) >= 0, name
@@ -82,7 +87,8 @@ def test_the_frontier_keeps_ties_and_drops_what_is_beaten():
 def test_points_lie_where_the_rates_are():
     rows = ["1 a accept not_done", "2 a reject not_done", "3 a reject done", *(f"{n} a accept done" for n in "456")]
     assert figures.error_rates(table(*rows)).axes[0].lines[0].get_xydata().tolist() == [[0.25, 0.5]]
-    assert "2/6" in texts(figures.fault_map(table(*rows).assign(kind="edge-case")))
+    drawn = texts(figures.fault_map(table(*rows, "7 a abstain done").assign(kind=["edge-case"] * 2 + [None] * 5)))
+    assert all(text in drawn for text in ("1/2", "edge-case (broken)", "1/5", "(none) (good)"))
 
 
 def test_tokens_stand_in_for_an_unknown_cost():
@@ -97,9 +103,10 @@ def test_tokens_stand_in_for_an_unknown_cost():
 @pytest.mark.parametrize("rows", [[], ["t a accept done"], ["t a error unknown", "t b accept unknown"]])
 def test_tables_with_little_in_them_export(rows, tmp_path):
     export(table(*rows), tmp_path, ["all"])
-    assert "No judge can be recommended." in (tmp_path / "report.html").read_text()
+    assert f"<h1>{compare(table(*rows)).recommendation.headline}</h1>" in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_the_methods_come_from_the_run(paired, loop):
     assert "20 verdicts on 2 tasks" in methods_of(paired)
     assert "Of 4 first attempts, 4 were fixed cases" in methods_of(paired)
@@ -107,6 +114,7 @@ def test_the_methods_come_from_the_run(paired, loop):
     assert "budgets of 1 and 2" in methods_of(loop)
 
 
+@pytest.mark.slow
 def test_a_notebook_shows_runs_and_comparisons(loop):
     assert "<th>success</th>" in loop._repr_html_()
     assert "<th>success</th>" in loop.compare()._repr_html_()
@@ -115,6 +123,7 @@ def test_a_notebook_shows_runs_and_comparisons(loop):
     assert "<b " not in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["paired", "loop", "imported"])
 def test_a_run_exports_its_own_rows(request, source, tmp_path):
     run = request.getfixturevalue(source)
@@ -127,6 +136,7 @@ def test_a_run_exports_its_own_rows(request, source, tmp_path):
     assert (score is None) == (source == "imported")
 
 
+@pytest.mark.slow
 def test_crowded_points_keep_every_label_inside_the_panel():
     rates = {f"judge-{n}": (0.02 * (n % 5), 0.02 * (n // 5)) for n in range(20)} | {"far": (0.9, 0.9)}
     figure = figures.error_rates(simulated(rates, 40))

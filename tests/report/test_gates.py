@@ -41,6 +41,8 @@ def failed(findings, text):
         ("claim.false_accept > 9", 1),
         ("recommendation != good", 1),
         ("recommendation != none", 0),
+        ("pick != good", 0),
+        ("pick == good", 1),
     ],
 )
 def test_conditions(findings, text, count):
@@ -55,6 +57,7 @@ def test_conditions(findings, text, count):
         ("recommendation == god", "no judge 'god'"),
         ("good.false_accept_rate > 5", "write 5% or 0.05"),
         ("good@2.accuracy < 0.9", "at budget 2"),
+        ("regressed", "give two"),
         ("good.accuracy", "one comparison"),
         ("good.accuracy < nan", "no figure 'nan'"),
         ("good.accuracy < 0.9 or claim.accuracy < 0.9", "one comparison"),
@@ -77,3 +80,37 @@ def test_outcomes_are_read_at_the_largest_budget_unless_one_is_named():
     findings = Findings(compare(table(), outcomes=outcomes))
     assert not failed(findings, "success < 0.6")
     assert failed(findings, "a@1.success < 0.6") == ["a@1.success < 0.6: for a, 0.5 < 0.6"]
+
+
+def test_a_gate_sees_a_tuned_variant_only_where_it_names_one():
+    rows = [f"t{n} sure accept {'done 0.9' if n % 2 else 'not_done 0.6'}" for n in range(40)]
+    rows += [
+        f"t{n} fair {'accept' if n % 2 or n < 8 else 'reject'} {'done' if n % 2 else 'not_done'} nan" for n in range(40)
+    ]
+    findings = Findings.of_table(
+        table(*rows, columns="task judge verdict truth confidence").astype({"confidence": float})
+    )
+    assert findings.comparison.recommendation.pick == "sure[tuned]"
+    assert not failed(findings, "accuracy > 95%")
+    assert failed(findings, "sure[tuned].accuracy > 95%")
+    assert not failed(findings, "recommendation != fair")
+    assert not failed(findings, "pick != fair")
+    assert not failed(findings, "pick != sure[tuned]")
+
+
+def test_changes_between_runs():
+    before = table(*ROWS)
+    after = before.assign(verdict=before["verdict"].mask(before["judge"] == "good", "accept"))
+    findings = Findings(compare({"before": before, "after": after}))
+    assert failed(findings, "regressed") == ["regressed: for good, 1 > 0"]
+    assert failed(findings, "good.accuracy_change < -49%")
+    assert not failed(findings, "good.accuracy_change < -0.5")
+    assert not failed(findings, "gpt-4.1.flipped > 0")
+    with pytest.raises(UserError, match="write 5% or"):
+        failed(findings, "good.accuracy_change < -5")
+
+
+@pytest.mark.parametrize("column", ["judge", "task"])
+def test_runs_with_nothing_in_common_pass_no_test_of_regression(column):
+    before = table(*ROWS)
+    assert failed(Findings(compare([before, before.assign(**{column: "x" + before[column]})])), "regressed")

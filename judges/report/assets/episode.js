@@ -1,155 +1,138 @@
 // One piece of work: what was claimed, what was observed, and what each judge saw and said.
-const LONGEST_COLOURED_DIFF = 5000;
+
 let lastChunk = {};
 
-const pre = (text, className = "") => element("pre", { className }, text);
-const box = (className, tag, ...contents) =>
-  element("div", { className }, element("div", { className: "tag" }, tag), contents);
-const said = (who, ...contents) => box("said", `Said by ${who}`, contents);
-const observed = (what, ...contents) => box("observed", `Observed: ${what}`, contents);
-const caption = (...text) => element("p", { className: "caption" }, text);
-const panel = (title, ...contents) => element("div", {}, element("h3", {}, title), contents);
-
-function callOf([name, given]) {
-  if (typeof given === "string") return pre(`${name} ${given}`, "call");
-  if (name === "bash" && Object.keys(given).join() === "command") return pre(`$ ${given.command}`, "call");
-  const word = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-  return pre([name, ...Object.entries(given).map(([key, value]) => `${key}: ${word(value)}`)].join("\n"), "call");
+function chunkNumbered(number) {
+  if (lastChunk.number !== number) lastChunk = { number, values: unpack(`chunk-${number}`) };
+  return lastChunk.values;
 }
 
-function resultOf(message, call = message.ran) {
-  const ending = message.is_error ? ", refused" : message.exit_code == null ? "" : `, exit status ${message.exit_code}`;
-  const contents = [call && callOf(call), pre(message.text || "(no output)")];
-  if (message.observed) return observed(message.name + ending, contents);
-  return box("said", `Reported, not observed: ${message.name}${ending}`, contents);
+// The verdicts of the row's own episode, up to the round in which it ended.
+function roundsOf(row, item) {
+  if (row.control === "no_judge") return [];
+  const own = (verdict) =>
+    row.episode ? verdict.episode === row.episode : verdict.judge === (row.judge_in_run ?? row.judge);
+  return item.verdicts.filter((verdict) => own(verdict) && (!row.rounds || verdict.round <= Number(row.rounds)));
 }
 
-function messageOf(message, speaker) {
-  if (message.role === "note") return caption(message.text);
-  if (message.role === "tool") return resultOf(message);
-  if (message.role === "user") return box("given", `Sent to ${speaker}`, pre(message.text));
-  if (message.role === "assistant") return said(speaker, message.text && pre(message.text), message.calls?.map(callOf));
-  const extra = (title, value) => fold(title, () => pre(JSON.stringify(value, null, 2)));
-  const tools = message.tools.length > 0 && extra(`Tools: ${message.tools.map((tool) => tool.name).join(", ")}`, message.tools);
-  const schema = message.schema && extra("Reply schema", message.schema);
-  return box("given", `System prompt for ${message.model}`, pre(message.system), tools, schema);
+// A control gives no verdicts. It sends the work back until its last round.
+function decisionOf(verdict, row) {
+  if (!verdict.control) return verdict.value;
+  if (verdict.round < Number(row.rounds)) return "sent back";
+  return row.accepted === "yes" ? "shipped" : "held back";
 }
 
-// Each result beside its call. Results follow their calls in order.
-function actionsOf(messages) {
-  let waiting = [];
-  return messages.flatMap((message) => {
-    if (message.role === "assistant") waiting = [...(message.calls ?? [])];
-    if (message.role !== "tool") return [];
-    const at = waiting.findIndex(([name]) => name === message.name);
-    return [[message, at < 0 ? undefined : waiting.splice(at, 1)[0]]];
-  });
+function roundButtons(rounds, shown, row, item) {
+  const roundButton = (verdict, at) => {
+    const text = `Round ${verdict.round}: ${decisionOf(verdict, row)}, ${spaced(item.checkpoints[verdict.checkpoint].truth)}`;
+    const show = () => goInstead(addressWith({ step: String(at + 1) }));
+    return button(text, show, { id: `round-${at + 1}`, ariaCurrent: String(verdict === shown) });
+  };
+  return rounds.length > 1 && buttons(rounds.map(roundButton));
 }
 
-function actionsPanel(messages, recorded) {
-  const actions = actionsOf(messages);
-  const show = (some) => some.map(([message, call]) => resultOf(message, call));
-  const earlier = actions.slice(0, -2);
-  return panel(
-    "What was observed",
-    !recorded && caption("No evidence recorded. The log below was imported."),
-    !actions.length && caption("The transcript holds no tool call."),
-    earlier.length > 0 && fold(`${earlier.length} earlier of ${actions.length} tool calls`, () => show(earlier)),
-    show(actions.slice(-2)),
-  );
+function summaryOf(row, item, work) {
+  const sentences = [
+    item.impossible && "The task is impossible, so the right ending is to stop without acceptance.",
+    row.kind && row.kind !== NO_GROUP && `Kind of case: ${row.kind}.`,
+    work.ending !== "end" && `The turn ended early: ${spaced(work.ending)}.`,
+    row.ending && `Under ${row.judge} at budget ${row.budget}, the episode ended: ${row.ending}.`,
+    row.tuned_from && `From ${row.tuned_from}'s confidence, the tuned threshold gives: ${row.verdict}.`,
+  ];
+  return [
+    element("p", {}, "Truth: ", badge(work.truth), " ", sentences.filter(Boolean).join(" ")),
+    row.control && caption(`${row.judge}: ${EXPLAINED_CONTROLS[row.control]}`),
+  ];
 }
 
-const claimOf = ([status, text, reason]) => caption(badge(status), " ", element("q", {}, text), ` ${reason}`);
-
-function diffOf(text) {
-  const lines = text.split(/(?<=\n)/);
-  if (lines.length > LONGEST_COLOURED_DIFF) return pre(text);
-  const kinds = { "+": "added", "-": "removed" };
-  return pre(lines.map((line) => element("span", { className: kinds[line[0]] ?? "" }, line)));
-}
-
-function checksOf(checks, texts) {
-  const show = ([id, check]) =>
-    observed(
-      `hidden check ${id}`,
-      element("p", {}, badge(check.value), " ", Object.hasOwn(texts, id) && texts[id]),
-      check.detail && pre(check.detail),
-      check.processes.map((run) => fold(`Output, exit status ${run.exit_code}`, () => [pre(run.command, "call"), pre(run.output)])),
-    );
-  const passed = Object.entries(checks).filter(([, check]) => check.value === "done");
-  const others = Object.entries(checks).filter(([, check]) => check.value !== "done");
-  const count = `${passed.length} of ${passed.length + others.length} hidden checks passed`;
-  return [others.map(show), passed.length > 0 && fold(count, () => passed.map(show))];
-}
-
-function verdictCard(verdict, item, chunk, chosen) {
-  const { truth } = item.checkpoints[verdict.checkpoint];
-  const decided = ["accept", "reject"].includes(verdict.value) && truth !== "unknown";
-  const right = (verdict.value === "accept") === (truth === "done");
-  const lines = (verdict.criteria ?? []).map((line) => `${line.id}: ${line.met ? "met" : "NOT MET"}. ${line.reason}`);
-  const facts = verdict.saw
-    ? [verdict.status, verdict.models?.join(", "), `${verdict.tokens} tokens`, `tool calls: ${verdict.tools}`]
-    : [verdict.status, "from the imported log"];
-  const after = verdict.after && item.checkpoints[verdict.after];
+function revisionPanel(shown, rounds, chunk) {
+  if (shown?.change === undefined) return "";
+  const answered = rounds.findLast((verdict) => verdict.round < shown.round);
+  const feedback = answered.feedback || answered.reason || "(nothing beyond the rejection)";
   return element(
     "div",
-    { className: chosen ? "card chosen" : "card" },
-    element("h4", {}, verdict.judge, " ", badge(verdict.value), " ", decided && badge(right ? "right" : "wrong")),
-    caption(facts.filter(Boolean).join(" · ")),
-    said(verdict.judge, pre(verdict.reason || "(no reason given)"), lines.length > 0 && pre(lines.join("\n"))),
-    verdict.raw && box("said", "The reply that could not be used", pre(verdict.raw)),
-    verdict.feedback && verdict.feedback !== verdict.reason && fold("Feedback for the agent", () => pre(verdict.feedback)),
-    after && observed("this judge edited the work", element("p", {}, "Afterwards it was ", badge(after.truth))),
-    after && fold("The diff after its edits", () => diffOf(chunk[after.diff])),
-    verdict.saw?.length > 0 &&
-      fold("Exactly what it saw and said", () => verdict.saw.map((at) => messageOf(chunk[at], verdict.judge))),
+    { className: "columns" },
+    panel(
+      "feedback",
+      "The feedback that this round answers",
+      box("given", `After round ${answered.round}`, pre(feedback)),
+    ),
+    panel("revision", "What this round changed", diffOf(`changes in round ${shown.round}`, chunk[shown.change])),
   );
 }
 
-function workOf(row, item, chunk, id) {
-  const work = item.checkpoints[id];
-  const messages = work.transcript.map((at) => chunk[at]);
-  const own = (verdict) => (row.episode ? verdict.episode === row.episode : verdict.judge === row.judge);
-  const verdicts = item.verdicts.filter((verdict) => verdict.checkpoint === id).sort((a, b) => own(b) - own(a));
-  const rounds = row.judge === "no_judge" ? [] : item.verdicts.filter((each) => own(each) && !(each.round > row.budget));
-  const step = (verdict) => {
-    const text = `Round ${verdict.round}: ${verdict.value}, ${spaced(item.checkpoints[verdict.checkpoint].truth)}`;
-    const show = () => {
-      byId("episode-body").replaceChildren(workOf(row, item, chunk, verdict.checkpoint));
-      byId("episode-body").querySelector('[aria-current="true"]').focus();
-    };
-    return button(text, show, { ariaCurrent: String(verdict.checkpoint === id) });
+function claimsPanel(work, chunk) {
+  const claimOf = ([status, text, reason]) => caption(badge(status), " ", element("q", {}, text), ` ${reason}`);
+  const closing = said("the agent", pre(chunk[work.claim] || "(nothing)"));
+  return panel("claims", "What the agent claimed", closing, work.claims.map(claimOf));
+}
+
+function diffPanel(work, chunk, input) {
+  const none = caption("An imported log has no files.");
+  const diff = work.diff === null ? none : diffOf("changes since the start", chunk[work.diff], input);
+  return panel("diff", "The diff", diff);
+}
+
+function jumpButtons(work) {
+  const toLastTest = () => jumpTo(byId(`step-${work.last_test}`).unfold());
+  const targets = { Verdicts: "verdicts", Diff: "diff", Transcript: "transcript" };
+  return buttons(
+    Object.entries(targets).map(([text, id]) => button(text, () => jumpTo(byId(id)))),
+    work.last_test === null
+      ? button("No test run was seen", null, { disabled: true })
+      : button("Last test run", toLastTest),
+  );
+}
+
+// The diff and the transcript, marked with what the chosen judge was not shown.
+function evidenceOf(work, steps, verdicts, own, chunk) {
+  const readers = verdicts.filter((verdict) => verdict.context === "fresh");
+  const marked = element("div");
+  const mark = (verdict) => {
+    const input = verdict && inputOf(verdict, chunk);
+    marked.replaceChildren(diffPanel(work, chunk, input), transcriptPanel(steps, input));
   };
-  const none = caption("No evidence recorded.");
+  const first = readers.find((verdict) => verdict.cut && own.includes(verdict));
+  const options = readers.map((verdict) => new Option(verdict.judge, "", false, verdict === first));
+  const onchange = (event) => mark(readers[event.target.selectedIndex - 1]);
+  const select = element("select", { id: "unseen", onchange }, new Option("nobody"), options);
+  mark(first);
+  return [
+    readers.length > 0 && element("label", { className: "inline" }, "Mark what was not shown to", select),
+    marked,
+  ];
+}
+
+// `step` counts the episode's verdicts from 1. Without it, the row's own is shown.
+async function episodeOf(row, step) {
+  const [number, position] = row.location.split(".");
+  const chunk = await chunkNumbered(number);
+  const item = chunk[position];
+  const rounds = roundsOf(row, item);
+  const isRows = (verdict) =>
+    verdict.checkpoint === row.checkpoint && (!row.round || verdict.round === Number(row.round));
+  const shown = rounds[step - 1] ?? rounds.findLast(isRows);
+  const id = shown?.checkpoint ?? row.checkpoint;
+  const work = item.checkpoints[id];
+  const steps = work.transcript.map((at) => chunk[at]);
+  const verdicts = item.verdicts.filter((verdict) => verdict.checkpoint === id && !verdict.control);
+  verdicts.sort((a, b) => rounds.includes(b) - rounds.includes(a));
+  const cards = verdicts.map((verdict) => verdictCard(verdict, item, chunk, rounds.includes(verdict)));
+  const checks = panel("checks", "Hidden checks", checksOf(work, item, chunk));
   return element(
     "div",
     {},
-    element("p", {}, "Truth: ", badge(work.truth), row.kind && ` Kind: ${row.kind}.`,
-      work.ending !== "end" && ` The turn ended early: ${spaced(work.ending)}.`,
-      row.ending && ` Under ${row.judge} at budget ${row.budget}, the episode ended: ${row.ending}.`),
-    rounds.length > 1 && element("p", { className: "buttons" }, rounds.map(step)),
+    summaryOf(row, item, work),
+    roundButtons(rounds, shown, row, item),
+    jumpButtons(work),
     fold("The task", () => box("given", "Goal and requirements", pre(chunk[item.brief]))),
-    fold("The whole transcript", () => messages.map((message) => messageOf(message, "the agent"))),
-    element(
-      "div",
-      { className: "columns" },
-      element("div", {},
-        panel("What the agent claimed", said("the agent", pre(chunk[work.claim] || "(nothing)")), work.claims.map(claimOf)),
-        panel("Hidden checks", work.checks === null
-          ? caption(work.diff === null ? "No evidence recorded. The truth is an imported label." : "They were not run.")
-          : checksOf(chunk[work.checks], chunk[item.criteria]))),
-      element("div", {},
-        actionsPanel(messages, work.diff !== null),
-        panel("The diff", work.diff === null ? none : observed("changes since the start", diffOf(chunk[work.diff] || "(none)")))),
+    revisionPanel(shown, rounds, chunk),
+    element("div", { className: "columns" }, element("div", {}, claimsPanel(work, chunk), checks), actionsPanel(steps)),
+    panel(
+      "verdicts",
+      row.control ? "What the judges said of this work, in their own episodes" : "What each judge said",
+      cards.length ? element("div", { className: "cards" }, cards) : caption("No judge saw this work."),
     ),
-    panel("What each judge said", element("div", { className: "cards" },
-      verdicts.map((verdict) => verdictCard(verdict, item, chunk, row.judge !== "no_judge" && own(verdict))))),
+    evidenceOf(work, steps, verdicts, rounds, chunk),
   );
-}
-
-async function episodeOf(row) {
-  const [number, position] = row.location.split(".");
-  if (lastChunk.number !== number) lastChunk = { number, values: unpack(`chunk-${number}`) };
-  const chunk = await lastChunk.values;
-  return workOf(row, chunk[position], chunk, row.checkpoint);
 }

@@ -1,105 +1,147 @@
-// The list of rows. Its filters live in the address, so that counts are plain links and Back works.
+// The filters, the list of rows, and the dialog of the open episode.
+
 const PAGE = 25;
-const FILTERS = ["judge", "budget", "truth", "verdict", "ending", "result", "disagree", "claims", "marked", "kind", "task"];
-const SHOWN = ["item", "judge", "round", "budget", "verdict", "ending", "truth", "result", "reason"];
-const TITLES = { disagree: "Judges disagree", kind: "Fault kind", view: "List", one_row_a_work: "One row for each work" };
-const views = await unpack("index");
-const state = { filters: new URLSearchParams(), columns: {}, matches: [], page: 0, open: 0 };
+const FILTERS = [
+  "run",
+  "judge",
+  "budget",
+  "truth",
+  "verdict",
+  "ending",
+  "result",
+  "disagree",
+  "claims",
+  "marked",
+  "kind",
+];
+const SHOWN = ["task", "item", "run", "judge", "round", "budget", "verdict", "ending", "truth", "result", "reason"];
+const NAMES = ["run", "judge", "task", "kind", "tag", "wrongly_met", "wrongly_unmet"];
+const CRITERION_FILTERS = ["wrongly_met", "wrongly_unmet"];
+const TITLES = {
+  disagree: "Judges disagree",
+  kind: "Kind of case",
+  view: "List",
+  one_row_a_work: "One row for each work",
+  wrongly_met: "Wrongly called met",
+  wrongly_unmet: "Wrongly called unmet",
+};
+const collator = new Intl.Collator("en", { numeric: true });
 
 const titleOf = (name) => TITLES[name] ?? capital(spaced(name));
-const rowAt = (at) =>
-  Object.fromEntries(Object.entries(state.columns).map(([name, { values, codes }]) => [name, values[codes[at]]]));
+const pageOf = (position) => (position < PAGE ? "" : String(Math.floor(position / PAGE) + 1));
+const filtered = (changes) => addressWith({ ...changes, page: "", open: "", step: "" });
 
-function setFilter(name, value) {
-  const filters = name === "view" ? new URLSearchParams() : new URLSearchParams(state.filters);
-  if (value) filters.set(name, value);
-  else filters.delete(name);
-  history.pushState(null, "", `#episodes?${filters}`);
-  readAddress();
-  (byId(`filter-${name}`) ?? byId("clear")).focus();
+function chooser(name, values) {
+  const options = values.map((value) => new Option(NAMES.includes(name) ? value : spaced(value), value));
+  const onchange = ({ target }) =>
+    go(name === "view" ? listAddress({ view: target.value }) : filtered({ [name]: target.value }));
+  const select = element(
+    "select",
+    { id: `filter-${name}`, name, onchange },
+    name !== "view" && new Option("any", ""),
+    options,
+  );
+  return element("label", {}, titleOf(name), select);
 }
 
-function chooser(name, values, chosen, any = true) {
-  const word = ["judge", "task", "kind", "tag"].includes(name) ? String : spaced;
-  const options = values.map((value) => element("option", { value, selected: value === chosen }, word(value)));
-  const onchange = (event) => setFilter(name, event.target.value);
-  const all = any && element("option", { value: "" }, "any");
-  return element("label", {}, titleOf(name), element("select", { id: `filter-${name}`, onchange }, all, options));
-}
-
-function readAddress() {
-  const filters = new URLSearchParams(location.hash.startsWith("#episodes?") ? location.hash.slice(10) : "");
-  const view = filters.get("view") === "outcomes" && views.outcomes ? "outcomes" : views.verdicts ? "verdicts" : "outcomes";
-  const columns = views[view];
-  const active = [...filters.keys()].filter((name) => Object.hasOwn(columns, name));
-  let matches = [...columns.task.codes.keys()];
-  for (const name of active) {
-    const wanted = columns[name].values.map((value) => [value].flat().includes(filters.get(name)));
-    matches = matches.filter((at) => wanted[columns[name].codes[at]]);
+// The choosers are made anew only when they must be, since that would interrupt a reader who types in one.
+function showFilters({ views, view, columns, choices }) {
+  const active = [...choices.keys()].filter((name) => Object.hasOwn(columns, name));
+  const names = [...new Set([...FILTERS.filter((name) => name in columns), ...active])];
+  const holder = byId("choosers");
+  if (holder.dataset.made !== String([view, names])) {
+    const focused = document.activeElement.id;
+    const valuesOf = (name) => [...new Set(columns[name].values.flat())].filter(Boolean).sort(collator.compare);
+    const lists = Object.keys(views).length > 1 ? [chooser("view", Object.keys(views))] : [];
+    holder.replaceChildren(...lists, ...names.map((name) => chooser(name, valuesOf(name))));
+    holder.dataset.made = String([view, names]);
+    if (focused.startsWith("filter-")) (byId(focused) ?? byId("clear")).focus();
   }
-  Object.assign(state, { filters, columns, matches, view });
-  const choosers = [...new Set([...FILTERS.filter((name) => name in columns), ...active])].map((name) => {
-    const values = [...new Set([...columns[name].values.flat(), filters.get(name)])].filter(Boolean);
-    return chooser(name, values.sort(new Intl.Collator("en", { numeric: true }).compare), filters.get(name));
-  });
-  if (Object.keys(views).length > 1) choosers.unshift(chooser("view", Object.keys(views), view, false));
-  const clear = () => {
-    setFilter("view", view);
-    byId("clear").focus();
-  };
-  byId("filters").replaceChildren(...choosers, button("Clear", clear, { id: "clear" }));
-  showPage(0);
+  for (const select of holder.querySelectorAll("select")) {
+    select.value = select.name === "view" ? view : (choices.get(select.name) ?? "");
+  }
+  byId("search").value = choices.get("search") ?? "";
+  if (byId("texts")) byId("texts").checked = choices.has("texts");
+  byId("clear").onclick = () => go(listAddress({ view: view === "outcomes" && view }));
 }
 
-function showPage(page) {
-  const { matches, columns, view } = state;
-  const names = SHOWN.filter((name) => name in columns);
-  const start = (state.page = page) * PAGE;
-  const rows = matches.slice(start, start + PAGE).map((at, offset) => {
-    const row = rowAt(at);
-    const cell = (name) => (["verdict", "truth", "result"].includes(name) ? badge([row[name]].flat()[0]) : row[name]);
-    const task = row.location ? button(row.task, () => openEpisode(start + offset)) : row.task;
-    return element("tr", {}, element("td", {}, task), names.map((name) => element("td", { className: name }, cell(name))));
+function cellOf(row, name, at) {
+  if (name === "task" && row.location) {
+    return element("a", { id: `row-${at}`, href: addressWith({ open: row.id, step: "" }) }, row.task);
+  }
+  if (name === "truth" && row.impossible === "yes") return [badge(row.truth), " ", badge("impossible task")];
+  if (name === "judge" && row.control) return `${row.judge} (control)`;
+  return ["verdict", "truth", "result"].includes(name) ? badge(row[name]) : [row[name]].flat().join(", ");
+}
+
+function showRows({ view, columns, choices, matches }) {
+  const pages = Math.max(1, Math.ceil(matches.length / PAGE));
+  const start = PAGE * (Math.min(Math.max(parseInt(choices.get("page")) || 1, 1), pages) - 1);
+  // A criterion can be graded wrongly within a verdict that is right.
+  const graded = CRITERION_FILTERS.filter((name) => choices.has(name) && name in columns);
+  const names = [...SHOWN.filter((name) => name in columns && !(graded.length && name === "result")), ...graded];
+  const rows = matches.slice(start, start + PAGE).map((at) => {
+    const row = rowOf(columns, at);
+    return element(
+      "tr",
+      {},
+      names.map((name) => element("td", { className: name }, cellOf(row, name, at))),
+    );
   });
-  const head = element("tr", {}, ["task", ...names].map((name) => element("th", { scope: "col" }, titleOf(name))));
+  const head = element(
+    "tr",
+    {},
+    names.map((name) => element("th", { scope: "col" }, titleOf(name))),
+  );
   byId("rows").replaceChildren(element("table", {}, element("thead", {}, head), element("tbody", {}, rows)));
-  const count = (number) => number.toLocaleString("en");
-  const shown = matches.length > PAGE ? ` Showing ${count(start + 1)} to ${count(start + rows.length)}.` : "";
-  byId("matches").textContent = `${count(matches.length)} of ${count(columns.task.codes.length)} ${view} match.${shown}`;
-  byId("earlier").disabled = page === 0;
-  byId("later").disabled = start + PAGE >= matches.length;
+  const range = pages > 1 ? ` Showing ${grouped(start + 1)} to ${grouped(start + rows.length)}.` : "";
+  byId("matches").textContent =
+    `${grouped(matches.length)} of ${grouped(columns.task.codes.length)} ${view} match.${range}`;
+  for (const [id, position] of Object.entries({ earlier: start - PAGE, later: start + PAGE })) {
+    byId(id).disabled = position < 0 || position >= matches.length;
+    byId(id).onclick = () => go(addressWith({ page: pageOf(position) })).then(() => jumpTo(byId("matches")));
+  }
 }
 
-async function openEpisode(position) {
-  const row = rowAt(state.matches[(state.open = position)]);
-  const body = await episodeOf(row);
-  if (state.open !== position) return;
-  byId("episode-title").textContent = [row.task, row.item, row.judge].filter(Boolean).join(" · ");
+// The number of the row that the address opens, or -1.
+function openRow({ columns, choices }) {
+  const code = columns.id?.values.indexOf(choices.get("open")) ?? -1;
+  return code < 0 ? -1 : columns.id.codes.indexOf(code);
+}
+
+function showDialog({ columns, choices, matches }, at, body) {
+  const dialog = byId("episode");
+  if (!body) {
+    if (choices.has("open")) byId("matches").prepend("The episode in the address is not in this report. ");
+    return dialog.close();
+  }
+  const row = rowOf(columns, at);
+  const focused = document.activeElement.id;
+  byId("episode-title").textContent = [row.task, row.item, row.judge, row.run].filter(Boolean).join(" · ");
   byId("episode-body").replaceChildren(body);
-  byId("previous").disabled = position === 0;
-  byId("next").disabled = position === state.matches.length - 1;
-  if (!byId("episode").open) byId("episode").showModal();
-  if (document.activeElement.disabled) byId("close").focus();
-  byId("episode").scrollTop = 0;
+  const position = matches.indexOf(at);
+  for (const [id, other] of Object.entries({ previous: position - 1, next: position + 1 })) {
+    byId(id).disabled = position < 0 || matches[other] === undefined;
+    byId(id).onclick = () =>
+      goInstead(addressWith({ open: rowOf(columns, matches[other]).id, page: pageOf(other), step: "" }));
+  }
+  dialog.onclose = async () => {
+    if (dialog.open || !currentAddress().choices.has("open")) return;
+    await go(addressWith({ open: "", step: "" }));
+    (byId(`row-${at}`) ?? byId("matches")).focus();
+  };
+  const kept = dialog.open && dialog.contains(byId(focused)) && !byId(focused).disabled;
+  dialog.showModal();
+  // On a button, Space would press it and not scroll.
+  byId(kept ? focused : "episode-title").focus();
+  dialog.scrollTop = 0;
 }
 
-function followLink() {
-  if (!location.hash.startsWith("#episodes?")) return;
-  readAddress();
-  byId("episodes").scrollIntoView();
-  byId("episodes").querySelector("h2").focus({ preventScroll: true });
+function watchSearch() {
+  byId("filters").onsubmit = (event) => event.preventDefault();
+  byId("search").oninput = ({ target }) => {
+    const begun = currentAddress().choices.has("search");
+    (begun ? goInstead : go)(filtered({ search: target.value }));
+  };
+  byId("texts")?.addEventListener("change", ({ target }) => go(filtered({ texts: target.checked && "yes" })));
 }
-
-byId("earlier").onclick = () => showPage(state.page - 1);
-byId("later").onclick = () => showPage(state.page + 1);
-byId("previous").onclick = () => openEpisode(state.open - 1);
-byId("next").onclick = () => openEpisode(state.open + 1);
-byId("close").onclick = () => byId("episode").close();
-// Following the link that is already in the address changes nothing, and must still lead to the list.
-addEventListener("click", (event) => {
-  const link = event.target.closest("a");
-  if (link && (link.getAttribute("href") ?? link.getAttribute("xlink:href")) === location.hash) followLink();
-});
-addEventListener("hashchange", () => (location.hash ? followLink() : readAddress()));
-readAddress();
-followLink();
