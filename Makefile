@@ -2,10 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint bench
+.PHONY: demo quick test lint bench
 
 demo: $(READY)
 	$(BIN)/judges demo --out runs/demo
+
+quick: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile
