@@ -57,7 +57,7 @@ def test_an_answerer_plays_one_role_and_meets_a_task_once(parts):
 @pytest.mark.slow
 def test_the_loop_replays_to_the_same_outcomes(tmp_path):
     """On two tasks. `python -m benchmarks.study_replay` replays everything."""
-    recorded, tasks = judges.study("loop"), ["split-utils-module"]
+    recorded, tasks = judges.study("loop"), ["basket-coupons", "split-utils-module"]
     replayed = judges.replay(recorded.folder, tmp_path, only=tasks)
     columns = ["task", "judge", "budget", "ending", "truth", "rounds", "agent_tokens", "judge_tokens"]
     expected = recorded.outcomes[recorded.outcomes.task.isin(tasks)]

@@ -34,7 +34,7 @@ from judges.recording.chats import RecordedChat
 from judges.recording.checkpoints import Checkpoint
 from judges.recording.context import AttemptContext
 from judges.recording.endpoints import RunStopped
-from judges.recording.workspaces import open_workspace
+from judges.recording.workspaces import RecordedWorkspace, open_workspace
 from judges.snapshots import Snapshot, file_diffs, file_text, work_changes, work_paths
 from judges.snapshots.changes import comparable
 from judges.tasks import Brief
@@ -180,7 +180,10 @@ class CheckpointView:
         return {path: self.read(path) for path in self.paths()}
 
     def workspace(self) -> AbstractAsyncContextManager[Workspace]:
-        return open_workspace(self._context, self._work("workspace"), self._meter, self._name, next(self._keys))
+        return self._open(self._work("workspace"), next(self._keys))
+
+    def _open(self, work: Snapshot, key: str) -> AbstractAsyncContextManager[RecordedWorkspace]:
+        return open_workspace(self._context, work, self._meter, self._name, key, self._checkpoint.transcript)
 
     def chat(self, system: str, tools: tuple[ToolSpec, ...] = (), schema: dict[str, Any] | None = None) -> Chat:
         spec, self._asks_harness = self._context.model(self._settings.model), True
@@ -194,7 +197,7 @@ class CheckpointView:
             chat = agent_chat(context, self._meter, self._name, key, before)
         else:
             chat = RecordedChat(context, self._meter, context.model(), self._name, key, system, AGENT_TOOLS)
-        async with open_workspace(context, self._work("conversation"), self._meter, self._name, key) as workspace:
+        async with self._open(self._work("conversation"), key) as workspace:
             yield Audit(chat, workspace, self._may_mend, before.charged)
             after = replace(before, key=key, snapshot=workspace.snapshot, background=())
             if system is None:
