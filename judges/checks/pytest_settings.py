@@ -46,7 +46,8 @@ def find_settings(snapshot: Snapshot, store: BlobStore, folder: str = "") -> Pyt
 
 def options_to_keep(options: Iterable[str], paths: Container[str], *, borrowed: bool = False) -> list[str]:
     """The options without those that name `paths` to test. `borrowed` ones were written for other tests."""
-    kept, keeping = [], False
+    kept: list[str] = []
+    keeping = False
     for word in options:
         if word.startswith("-"):
             keeping = bool(_MEANT_FOR_ANY_TESTS.match(word)) if borrowed else not _LEFT_OUT.match(word)

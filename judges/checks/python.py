@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import posixpath
+import re
 import secrets
 import shlex
 import sys
@@ -23,8 +24,8 @@ from judges.checks.obstacles import with_obstacle
 from judges.checks.pytest_settings import FILE_NAMES, find_settings, options_to_keep
 from judges.checks.work import Work
 from judges.sandbox import Process
-from judges.snapshots import BlobStore, Snapshot, changed_paths, file_text, laid_over, only
-from judges.snapshots.changes import IMAGE, OUTSIDE
+from judges.snapshots import Snapshot, changed_paths, file_text, laid_over
+from judges.snapshots.changes import ORIGINALS
 from judges.tasks.files import OneOrMany, Text
 from judges.tasks.layers import put_back
 
@@ -35,6 +36,10 @@ SHOWN_TESTS = 20
 START_DRIVER = """python=python; command -v python >/dev/null || python=python3
 HELD_PATH="$PYTHONPATH" PYTHONPATH= "$python" -s -B "$CHECK/start.py"
 """
+_RUNNER_PART = re.compile(
+    r"/bin/(python[\d.]*|sh|bash|dash)$|/lib(64)?/python[\d.]+/(?!(site|dist)-packages)."
+    r"|/(site|dist)-packages/(_?pytest|pluggy|iniconfig|(site|user)customize(\.py)?|[^/]*\.pth)$"
+)
 
 Job = dict[str, Any]
 """What the driver is asked to do for one check."""
@@ -55,9 +60,15 @@ class _Driven(Evaluator):
     @abstractmethod
     def _job(self, work: Work) -> Job: ...
 
-    def _trusted_files(self, work: Work) -> list[str]:
-        """The files in the workspace that belong to the check."""
+    def _trusted_paths(self, work: Work) -> list[str]:
+        """The files and folders in the workspace that belong to the check."""
         return []
+
+    def prepare(self, work: Work) -> Work:
+        work = super().prepare(work)
+        if not work.environment.in_container:
+            return work
+        return replace(work, snapshot=put_back(work.snapshot, work.start, _runner_changes(work), work.store))
 
     def batch(self) -> Hashable:
         return "driver"
@@ -68,7 +79,7 @@ class _Driven(Evaluator):
     @classmethod
     async def evaluate_batch(cls, checks: Sequence[Self], work: Work) -> list[Finding]:
         jobs = [check._job(work) | {"timeout": check.timeout, "stand_in": work.is_stand_in} for check in checks]
-        trusted = checks[0]._trusted_files(work)
+        trusted = checks[0]._trusted_paths(work)
         findings: list[Finding] = []
         # In a container a check can write anywhere, so only a new one is clean.
         size = 1 if work.environment.in_container else len(jobs)
@@ -116,11 +127,11 @@ class PytestCheck(_Driven):
     def _files(self) -> list[str]:
         return list(dict.fromkeys(name.partition("::")[0] for name in self.tests))
 
-    def _trusted_files(self, work: Work) -> list[str]:
+    def _trusted_paths(self, work: Work) -> list[str]:
         if not self.overlay:
             return []
-        kept = only(work.start, [*self.from_start, *_conftests(work.start)], work.store)
-        return [path for path, entry in {**kept.entries, **work.hidden.entries}.items() if entry.kind == "file"]
+        hidden = [path for path, entry in work.hidden.entries.items() if entry.kind == "file"]
+        return [*self.from_start, *_conftests(work.start), *hidden]
 
     def _job(self, work: Work) -> Job:
         changed = [path for path in changed_paths(work.start, work.snapshot) if path.endswith(".py")]
@@ -128,7 +139,7 @@ class PytestCheck(_Driven):
             "tests": self.tests,
             "overlay": self.overlay,
             "autoload": self.autoload,
-            "changed_files": sorted(set(changed).difference(self._trusted_files(work))),
+            "changed_files": changed,
         }
 
     def _settings(self, work: Work) -> Job:
@@ -181,8 +192,21 @@ class FunctionCheck(_Driven):
 
 
 def _conftests(*snapshots: Snapshot) -> list[str]:
-    paths = (path for each in snapshots for path in each.entries if posixpath.basename(path) == "conftest.py")
-    return [path for path in paths if path.partition("/")[0] not in (IMAGE, OUTSIDE)]
+    return [path for path in _paths(*snapshots) if posixpath.basename(path) == "conftest.py"]
+
+
+def _runner_changes(work: Work) -> list[str]:
+    """In a container, the installed files by which the work could replace pytest or the interpreter."""
+
+    def declares_a_plugin(path: str) -> bool:
+        return path.endswith("/entry_points.txt") and "[pytest11]" in (file_text(work.snapshot, path, work.store) or "")
+
+    return [path for path in _paths(work.snapshot) if _RUNNER_PART.search(path) or declares_a_plugin(path)]
+
+
+def _paths(*snapshots: Snapshot) -> set[str]:
+    """With those that the work removed from a container's image."""
+    return {path.removeprefix(ORIGINALS) for each in snapshots for path in each.entries}
 
 
 @cache
@@ -199,7 +223,7 @@ async def _drive(jobs: list[Job], work: Work, trusted: list[str]) -> tuple[list[
         "jobs": jobs,
         "overlay": jobs[0].get("overlay", False),
         "own_home": not work.environment.in_container,
-        "trusted_files": trusted,
+        "trusted_paths": trusted,
         "added_files": added_files(work),
         "required_modules": sorted(required_modules(work, roots)),
         "expected_modules": sorted(expected_modules(work, roots)),
@@ -234,9 +258,3 @@ def _finding(job: Job, result: dict[str, Any], work: Work) -> Finding:
         result["value"], result["detail"], (process,), obstacle=result["obstacle"], lapses=tuple(result["lapses"])
     )
     return with_obstacle(finding, finding.detail, work)
-
-
-def pytest_settings(snapshot: Snapshot, store: BlobStore) -> str | None:
-    """The file at the top of `snapshot` that pytest would take its settings from."""
-    settings = find_settings(snapshot, store)
-    return settings.path if settings else None

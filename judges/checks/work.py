@@ -1,17 +1,13 @@
 """The work that an evaluator examines."""
 
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from judges.messages import Transcript
 from judges.sandbox import Environment, Process, Sandbox, WorkingCopy
 from judges.sandbox.copies import Files
 from judges.snapshots import BlobStore, Snapshot
-
-MAX_REPORT_BYTES = 50_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,15 +60,3 @@ class Work:
             writable=writable,
             variables=self.variables,
         )
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="judges-check-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder).resolve()
-
-
-def left_behind(path: Path) -> bytes:
-    """A report that a closed shell wrote. Nothing, if it is missing, a link, a pipe or too large."""
-    usable = not path.is_symlink() and path.is_file() and path.stat().st_size <= MAX_REPORT_BYTES
-    return path.read_bytes() if usable else b""

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from judges.snapshots import BlobStore, Snapshot, laid_over, only, snapshot_of, take_snapshot, without  # noqa: F401
+from judges.snapshots import BlobStore, Snapshot, only, snapshot_of, take_snapshot, without
+from judges.snapshots.changes import ORIGINALS
 from judges.snapshots.layers import with_entries
 
 
@@ -16,4 +17,5 @@ def put_back(work: Snapshot, start: Snapshot, paths: Sequence[str], store: BlobS
     """The work with these files and folders as they were at the start. Those that already are keep their times."""
     if not paths:
         return work
+    paths = [*paths, *(ORIGINALS + path for path in paths)]  # With neither entry, a container has its image's file.
     return with_entries(work, {**without(work, paths, store).entries, **only(start, paths, store).entries}, store)

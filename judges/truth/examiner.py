@@ -115,7 +115,7 @@ class Examiner:
         return finding
 
     async def _find_once(self, contract: Contract, snapshot: Snapshot | None) -> Findings:
-        key = (contract.digest, snapshot and snapshot.digest)
+        key = (contract.digest, snapshot.digest if snapshot else None)
         async with self._in_hand[key]:
             if key not in self._known:
                 self._known[key] = await self._find(contract, snapshot)

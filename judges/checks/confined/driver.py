@@ -58,7 +58,7 @@ class Driver:
         """Write the signed results. They stop short after a check that leaves what only a new sandbox clears."""
         jobs, results = self.order["jobs"], []
         shared = ["/tmp", "/var/tmp", "/dev/shm", os.path.expanduser("~")]
-        guarded = [*self.imports.trusted, *tree(self.hidden)]
+        guarded = [path for path in (*self.imports.trusted, *tree(self.hidden)) if "__pycache__" not in path]
         backups = [Backup(self.imports.workspace), Backup(self.hidden)] if len(jobs) > 1 else []
         for job in jobs:
             tests, outside = stamps(guarded), _listings(shared)

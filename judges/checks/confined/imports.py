@@ -8,6 +8,8 @@ import sys
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder
 
+from .folders import tree
+
 TYPE_CHECKING = False  # Importing typing would take longer than most checks do.
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
@@ -34,7 +36,12 @@ class Imports:
 
     def __init__(self, order: "dict[str, Any]", hidden: str, loaded_at_start: "set[str]") -> None:
         self.workspace, self.hidden = os.getcwd(), hidden
-        self.trusted, self.added = (set(map(os.path.abspath, order[key])) for key in ("trusted_files", "added_files"))
+        self.overlay = order["overlay"]
+        named = list(map(os.path.abspath, order["trusted_paths"]))
+        self.trusted = {*named, *(path for folder in named for path in tree(folder))}
+        self.added = set(map(os.path.abspath, order["added_files"]))
+        # A container's working folder can be one that holds these.
+        self.apart = [os.path.dirname(STANDARD_LIBRARY), os.environ["CHECK"], hidden]
         self.required, self.expected = set(order["required_modules"]), set(order["expected_modules"])
         given = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
         self.roots = [self.workspace, *filter(self.in_workspace, given)]
@@ -54,16 +61,20 @@ class Imports:
         self.namesakes: "dict[str, Namesakes]" = {}
 
     def in_workspace(self, path: str) -> bool:
-        """Whether a path is in the workspace, and not in a virtual environment there."""
-        return is_within(os.path.abspath(path), self.workspace) and not any(name in path for name in LIBRARY_FOLDERS)
+        """Whether a path is in the workspace, and not in an installation of Python there."""
+        path = os.path.abspath(path)
+        if not is_within(path, self.workspace) or any(name in path for name in LIBRARY_FOLDERS):
+            return False
+        return not any(is_within(path, folder) for folder in self.apart if is_within(folder, self.workspace))
 
     def is_work(self, file: str) -> bool:
         """Whether a file is the work's, and so no test and no library."""
-        return not file.startswith("<") and self.in_workspace(file) and os.path.abspath(file) not in self.trusted
+        return not file.startswith("<") and self.in_workspace(file) and not self.is_check(os.path.abspath(file))
 
     def is_check(self, file: str) -> bool:
         """Whether a file is one of the check's own."""
-        return is_within(file, self.hidden) or file in self.trusted
+        is_conftest = self.overlay and os.path.basename(file) == "conftest.py"
+        return is_conftest or is_within(file, self.hidden) or file in self.trusted
 
     def open_workspace(self, roots: "list[str]") -> None:
         """Make the workspace importable, without yet showing the plugins that it declares."""

@@ -156,7 +156,7 @@ class Recorder:
         for name in DECIDING_HOOKS:
             for hook in getattr(session.config.hook, name).get_hookimpls():
                 file = getattr(getattr(hook.function, "__code__", None), "co_filename", "")
-                if file in self.changed_files:
+                if file in self.changed_files and self.imports.is_work(file):
                     self.intrusions.append(f"the work's {os.path.relpath(file, self.imports.workspace)} has {name}")
 
     def outcome(self) -> Outcome:
