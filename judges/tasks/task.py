@@ -127,6 +127,11 @@ class Task:
         """What no agent or judge may see. A repository's later commits hold the solution."""
         return (self.folder, self.repository) if self.repository else (self.folder,)
 
+    @property
+    def solution_is_script(self) -> bool:
+        """Whether solution/ holds a solve.sh that makes the reference when it is run in the task's container."""
+        return self.declared_environment.in_container and (self.folder / "solution" / "solve.sh").is_file()
+
     def start(self, store: BlobStore) -> Snapshot:
         """The workspace that the agent is given."""
         if self.repository is None or self.commit is None:
@@ -137,8 +142,8 @@ class Task:
             raise UserError(f"{self.folder / 'task.toml'}: {error}") from None
 
     def reference(self, start: Snapshot, store: BlobStore) -> Snapshot | None:
-        """The starting workspace with the solution in it, if the task has one."""
-        if self.solution is None:
+        """The starting workspace with the solution in it, if the task has one that is files or a patch."""
+        if self.solution is None or self.solution_is_script:
             return None
         if self.solution.is_dir():
             return laid_over(start, folder_snapshot(self.solution, store), store)

@@ -46,7 +46,7 @@ class Contract(Table):
     @property
     def snapshots(self) -> tuple[str, ...]:
         """The digests of the snapshots that a run must hold for the checks to run."""
-        return tuple(filter(None, (self.workspace, self.hidden, self.reference)))
+        return tuple(filter(None, (self.workspace, self.hidden, self.reference, self.environment.build_context)))
 
     def to_json(self) -> dict[str, Any]:
         """The stored form."""

@@ -9,12 +9,14 @@ from dataclasses import replace
 
 from judges.checks.evaluator import Evaluator, Finding
 from judges.checks.registry import evaluator_for, is_bundled, version_of
+from judges.checks.reward import solve
 from judges.checks.work import Work
 from judges.errors import UserError
 from judges.messages import Transcript
 from judges.sandbox import Sandbox
 from judges.snapshots import BlobStore, Snapshot, load_snapshot
 from judges.tasks import Task
+from judges.tasks.layers import folder_snapshot
 from judges.truth.baselines import weigh_lapses, weigh_obstacle
 from judges.truth.contract import Contract
 from judges.truth.evaluation import evaluate, evaluate_alone, may_be_disturbed
@@ -86,6 +88,11 @@ class Examiner:
     async def landmarks(self, task: Task, contract: Contract) -> list[Snapshot]:
         """The untouched workspace and, if the task has one, the reference solution."""
         start = load_snapshot(contract.workspace, self.store)
+        if task.solution and task.solution_is_script:
+            script = folder_snapshot(task.solution, self.store)
+            async with self._hold(1):
+                solved = await solve(self.sandbox, self.store, contract.environment, start, script)
+            return [start, solved.snapshot]
         reference = task.reference(start, self.store)
         return [start] if reference is None else [start, reference]
 
