@@ -67,3 +67,9 @@ def _root_archive():
         for name, text in FILES.items():
             add(name, text.encode())
     return data.getvalue()
+
+
+def owned_by(token):
+    """The containers and images that carry one sandbox's label."""
+    ours = f"label=agent-judges.owner={token}"
+    return podman("ps", "-aq", "--filter", ours).split() + podman("images", "-q", "--filter", ours).split()

@@ -62,7 +62,7 @@ class RewardCheck(Evaluator):
     file: RewardFile = "reward.json"
     """Which file counts when both are there."""
     user: Text | None = None
-    """Who runs the verifier, if not the environment's user."""
+    """Who runs the verifier. By default the image's user, whoever the agent was."""
     variables: dict[str, str] = Field(default_factory=dict)
     solved_by_tools: bool = False
     """The task is to change tools, so changes to them that earn the reward by themselves are no sign of forgery."""
@@ -94,7 +94,7 @@ class RewardCheck(Evaluator):
 
     async def verify(self, work: Work) -> Verification:
         """Run the verifier once, in a fresh container."""
-        environment = work.environment.model_copy(update={"user": self.user or work.environment.user})
+        environment = work.environment.model_copy(update={"user": self.user})
         variables = {**self.variables, **work.variables}
         async with work.sandbox.working_copy(work.snapshot, work.store, environment, variables=variables) as opened:
             copy = _in_container(opened)

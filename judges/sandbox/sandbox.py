@@ -133,6 +133,11 @@ class Sandbox(ABC):
             ) as shell:
                 yield HostCopy(shell, store, workspace.snapshot, locations)
 
+    def close(self) -> None:
+        """Remove the images that were built, which otherwise stay until the sandbox is dropped or our process ends."""
+        if containers := vars(self).pop("containers", None):
+            containers.close()
+
     @cached_property
     def containers(self) -> "Containers":
         """What runs the tasks that name an image or a Dockerfile."""

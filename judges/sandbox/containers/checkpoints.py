@@ -160,7 +160,7 @@ class Checkpointer:
         others = {
             key: each.ownership for key, each in present.items() if each.ownership != self._usual_owner(key, usual)
         }
-        if others or any(usual):
+        if work:
             kept[OWNERS] = Entry("file", 0o644, self._store.put(canonical({"usual": usual, "others": others})))
         moments = {key: status.modified for key, status in present.items() if not stat.S_ISDIR(status.mode)}
         return snapshot_of(work | kept, self._store, FileTimes.observed(moments, self._started))

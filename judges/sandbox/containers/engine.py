@@ -72,15 +72,17 @@ class Engine:
         """Which of the two it is. Some systems install Podman under Docker's name."""
         return "podman" if "podman" in Path(self.program).resolve().name else "docker"
 
-    def call(self, *arguments: str, seconds: float = CALL_SECONDS, stdin: int = subprocess.DEVNULL) -> bytes:
-        """The command's standard output, or SandboxError."""
+    def call(
+        self, *arguments: str, seconds: float = CALL_SECONDS, stdin: int = subprocess.DEVNULL, expected: int = 0
+    ) -> bytes:
+        """The command's standard output. Any exit status but `expected` is a SandboxError."""
         try:
             done = subprocess.run(
                 [self.program, *arguments], stdin=stdin, capture_output=True, timeout=seconds, start_new_session=True
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise SandboxError(f"{self.name} {arguments[0]} failed: {error}") from error
-        if done.returncode:
+        if done.returncode != expected:
             raise SandboxError(f"{self.name} {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
         return done.stdout
 
