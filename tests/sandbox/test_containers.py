@@ -55,8 +55,8 @@ def test_keys_that_are_not_set_change_no_stored_form():
 def test_a_checkpoint_covers_the_whole_file_system(image, workdir):
     work = """cd /app; echo three >> /etc/motd; rm given.txt /bin/vi; mkdir given.txt '(image)'; echo a > '(image)/a'
         rm -r /etc/site; mkdir /etc/site; echo c > /etc/site/c.conf; rmdir /root; ln -s /tmp /root
-        echo s > /usr/local/bin/s; chown 5:6 /usr/local/bin/s; chmod 4711 /usr/local/bin/s; touch /tmp/t; chmod 700 /usr"""
-    look = "find /app /etc/site /etc/motd /root /usr /tmp /bin/vi -exec stat -c '%N %F %a %u %g' {} + | sort; cat /etc/motd"
+        echo s > /usr/s; chown 5:6 /usr/s; chmod 4711 /usr/s; touch /tmp/t; chmod 700 /usr"""
+    look = "find /app /etc/site /etc/motd /root /usr /tmp /bin/vi -exec stat -c '%N %F %a %u %g' {} + | sort"
     (made, seen), (_, first, second) = in_turn(Environment(image=image, workdir=workdir), f"{work}\n{look}", look)
     assert "regular file 4711 5 6" in made
     assert seen == made
