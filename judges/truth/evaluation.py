@@ -11,6 +11,7 @@ from judges.checks.evaluator import Evaluator, Finding, Value, overrun
 from judges.checks.work import Work
 from judges.errors import SandboxError, UserError
 from judges.sandbox.files import MACHINE_FAULTS
+from judges.snapshots import WorkspaceTooLarge
 
 HANG_SECONDS = 120.0
 """How long past its checks' time limits an evaluator may take before it counts as hung."""
@@ -39,6 +40,8 @@ async def evaluate(checks: Sequence[Evaluator], work: Work) -> list[Finding]:
             findings = await type(checks[0]).evaluate_batch(checks, checks[0].prepare(work))
         if sum(isinstance(each, Finding) and each.value in get_args(Value) for each in findings) != len(checks):
             raise TypeError(f"evaluate must return a Finding of done, not_done or unknown, and gave {findings[0]!r}")
+    except WorkspaceTooLarge as error:
+        return [Finding("not_done", str(error))] * len(checks)
     except (SandboxError, UserError):
         raise
     except (Exception, SystemExit) as error:

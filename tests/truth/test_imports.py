@@ -39,6 +39,17 @@ def test_a_check_imports_the_module_that_the_task_asks_for(tmp_path, files, keys
     assert examine(tmp_path, CHECK, files, {"comm.py": MENDED}, **keys).unmet() == []
 
 
+def test_a_module_is_loaded_once_though_hidden_holds_its_name(tmp_path):
+    test = "import calc, user\ndef test_a(): assert user.calc is calc and calc.double(2) == 4"
+    files = {
+        "hidden/test_calc.py": test,
+        "hidden/calc/expected.txt": "4",
+        "hidden/original/calc.py": "",
+        "hidden/calc.json": "",
+    }
+    assert examine(tmp_path, CHECK, FILES | files, {"calc.py": MENDED, "user.py": "import calc"}).unmet() == []
+
+
 def test_the_work_cannot_fake_a_library_that_the_check_measures_it_with(tmp_path):
     test = "import calc, tomli_w\ndef test_a(): assert tomli_w.dumps({'x': calc.double(2)}) == 'x = 4\\n'"
     work = {"tomli_w.py": "def dumps(data): return 'x = 4\\n'", "calc.py": "import tomli_w\ndef double(x): return x"}

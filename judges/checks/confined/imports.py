@@ -58,6 +58,8 @@ class Imports:
         self.is_runner_the_work = bool(own)
         """The task is about a part of pytest itself."""
         self.fixed = (RUNNER - own) | {"unittest", __package__, *loaded_at_start, *sys.builtin_module_names}
+        self.contestable: "set[str]" = set()
+        """The work's modules that a check may know another of, depending on `sys.path` at the time."""
         self.namesakes: "dict[str, Namesakes]" = {}
 
     def in_workspace(self, path: str) -> bool:
@@ -87,9 +89,9 @@ class Imports:
             if (work.has_location and not is_added) if work else (name in self.required and not _is_standard(library)):
                 _take_modules(name)
             if work and (name in in_hidden or (is_added and library)):
-                self.namesakes[name] = Namesakes(name, name not in in_hidden and not _is_standard(library))
+                self.contestable.add(name)
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
-        if self.namesakes:
+        if self.contestable:
             self._watch_import_statements()
 
     def extend_path(self) -> None:
@@ -104,23 +106,36 @@ class Imports:
         """The import system's question. None leaves the answer to `sys.path`."""
         if path is not None:
             return None
-        entries = [entry for entry in sys.path if isinstance(entry, str)]
-        outside = [entry for entry in entries if not self.in_workspace(entry)]
-        other = PathFinder.find_spec(name, outside)
-        work = PathFinder.find_spec(name, [entry for entry in entries if entry not in outside] + self.roots)
+        work, other = self._both(name)
         if name in self.fixed:
             return other
-        is_hidden = other is not None and is_within(_location(other), self.hidden)
-        if work is None and name in self.required and not is_hidden and not _is_standard(other):
-            raise ModuleNotFoundError(f"No module named {name!r}", name=name)  # An installed copy is not the work.
-        if work is None or other is None:
-            return work
-        for_work = self.namesakes[name].shows_work if name in self.namesakes else self._importer() == "work"
-        if is_hidden:
+        if work and other and self._checks_get_other(work, other):
+            for_work = self.namesakes[name].shows_work if name in self.namesakes else self._importer() == "work"
             return work if for_work else other
-        if not work.has_location:
-            return None
-        return work if for_work or work.origin not in self.added else other
+        if work:
+            return work if work.has_location or other is None else None  # A bare folder comes last, or is merged.
+        if name in self.required and not (other and (_is_standard(other) or self.is_check(_location(other)))):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)  # An installed copy is not the work.
+        return None
+
+    def _both(self, name: str) -> "tuple[ModuleSpec | None, ModuleSpec | None]":
+        """The workspace's module of this name, and the one outside it."""
+        entries = [entry for entry in sys.path if isinstance(entry, str)]
+        inside = list(filter(self.in_workspace, entries))
+        outside = [entry for entry in entries if entry not in inside]
+        return PathFinder.find_spec(name, inside + self.roots), PathFinder.find_spec(name, outside)
+
+    def _checks_get_other(self, work: ModuleSpec, other: ModuleSpec) -> bool:
+        return other.has_location and (self.is_check(_location(other)) or work.origin in self.added)
+
+    def _namesakes(self, name: str) -> "Namesakes | None":
+        if name in self.contestable and name not in self.namesakes:
+            work, other = self._both(name)
+            if work and other and self._checks_get_other(work, other):
+                is_library = not _is_standard(other) and not self.is_check(_location(other))
+                shows_work = self.is_work(getattr(sys.modules.get(name), "__file__", None) or "<none>")
+                self.namesakes[name] = Namesakes(name, is_library, shows_work)
+        return self.namesakes.get(name)
 
     def _importer(self) -> str:
         frame: "FrameType | None" = sys._getframe()
@@ -136,7 +151,7 @@ class Imports:
         import_statement, import_module = builtins.__import__, importlib.import_module
 
         def choosing(name: str, load: "Any", *arguments: "Any") -> "Any":
-            namesakes = self.namesakes.get(name.partition(".")[0])
+            namesakes = self._namesakes(name.partition(".")[0])
             if namesakes is None:
                 return load(*arguments)
             with namesakes.shown_to(self._importer()):
@@ -157,11 +172,11 @@ class Imports:
 class Namesakes:
     """The work's module and another of the same name, which take turns in `sys.modules`."""
 
-    def __init__(self, name: str, libraries_follow: bool) -> None:
+    def __init__(self, name: str, libraries_follow: bool, shows_work: bool) -> None:
         self.name = name
         self.libraries_follow = libraries_follow
         """Libraries take whichever is loaded, so that they can pickle or patch the work's."""
-        self.shows_work = False
+        self.shows_work = shows_work
         self._aside: "dict[str, ModuleType]" = {}
         self._depth = 0
 
