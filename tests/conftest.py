@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -5,12 +6,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.containers import VARIABLES
+
 ROOT = Path(__file__).resolve().parent.parent
 
 
 def pytest_configure():
     # A shell's background jobs ignore Ctrl-C and pass that on, and some tests interrupt a command.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # No test may use the machine's own container storage or a Docker socket.
+    os.environ.update(VARIABLES)
 
 
 @pytest.fixture(scope="session")
