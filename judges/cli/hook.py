@@ -1,5 +1,7 @@
 """`judges hook`."""
 
+import atexit
+import gc
 import json
 import os
 import select
@@ -17,6 +19,7 @@ from judges.cli.common import Format, FormatOption, printable, show
 app = typer.Typer()
 
 EVENT_WAIT_SECONDS = 2
+GARBAGE_THRESHOLD = 500_000
 HOW_TO_INSTALL = (
     "Paste this into .claude/settings.json, or into .codex/hooks.json and trust it in /hooks. "
     "`judges hook --outcomes 10` shows what came of the last stops."
@@ -26,7 +29,7 @@ HOW_TO_INSTALL = (
 @app.command()
 def hook(
     run: Annotated[Path | None, typer.Option("--from", help="The run in which the judge was measured.")] = None,
-    judge: Annotated[str | None, typer.Option(help="NAME or NAME\\[tuned]; by default the run's pick.")] = None,
+    judge: Annotated[str | None, typer.Option(help="NAME or NAME[tuned]; by default the run's pick.")] = None,
     goal: Annotated[Path | None, typer.Option(help="A file in the project; by default the latest request.")] = None,
     rubric: Annotated[Path | None, typer.Option(help="A Markdown file in the project.")] = None,
     check: Annotated[str | None, typer.Option(help="The visible check's command.")] = None,
@@ -53,6 +56,10 @@ def hook(
         return _show_outcomes(outcomes, format)
     if run is None:
         raise typer.BadParameter("name the run in which the judge was measured", param_hint="--from")
+
+    # The agent waits for this process, which mostly loads modules. Looking for garbage among them is time lost.
+    gc.set_threshold(GARBAGE_THRESHOLD)
+    atexit.register(gc.freeze)
 
     from judges.deployment import hook as stop
     from judges.deployment.function import deploy

@@ -132,7 +132,12 @@ class _Connection:
         if self.model:
             settings = dict(self.model)
         elif measured:
-            settings = measured | {"api_key_env": None} | ({"base_url": self.base_url} if self.base_url else {})
+            # The run has shown that the model calls tools, and probing again would cost a call at every stop.
+            settings = (
+                measured
+                | {"api_key_env": None, "check_tools": False}
+                | ({"base_url": self.base_url} if self.base_url else {})
+            )
             self._check_is_granted(settings)
         else:
             return None

@@ -167,11 +167,15 @@ class Hook:
 def _blocks_so_far(saved: state.Blocks, event: StopEvent, session: LiveSession | None) -> state.Blocks:
     """The count starts again only when the user speaks.
 
-    `stop_hook_active` is false after a background task's notice too, so it decides only where the log shows nothing.
+    `stop_hook_active` is false after a background task's notice too, so it is believed alone only where the log shows
+    nothing new. While it is true the count never starts again, so no misread line can keep an agent going for ever.
     """
     prompts = digest(session.prompts) if session else None
     size = Path(event.transcript_path or "").expanduser().stat().st_size if session else 0
-    has_spoken = prompts != saved.prompts or (size == saved.log_size and event.stop_hook_active is False)
+    if prompts == saved.prompts:
+        has_spoken = event.stop_hook_active is False and size == saved.log_size
+    else:
+        has_spoken = not event.stop_hook_active
     return state.Blocks(0 if has_spoken else saved.count, prompts, size)
 
 

@@ -38,7 +38,10 @@ class Blocks(msgspec.Struct):
             return cls()
 
     def save(self, key: str) -> None:
-        _write(state_folder() / key, msgspec.json.encode(self), os.O_TRUNC)
+        if self.count:
+            _write(state_folder() / key, msgspec.json.encode(self), os.O_TRUNC)
+        else:
+            (state_folder() / key).unlink(missing_ok=True)
 
 
 class StopRecord(msgspec.Struct):

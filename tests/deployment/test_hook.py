@@ -134,6 +134,7 @@ def test_a_grader_works_on_a_copy_without_the_ignored_files(install, model, proj
     before = {path: path.read_bytes() for path in project.rglob("*") if path.is_file()}
     output = install("--judge", "grader", "--rubric", "rubric.md")(event_for("claude", project))
     assert "It is 41." in output["reason"]
+    assert "-0\n+41" in model.requests[-1].messages[0].text
     assert "41" in model.requests[-1].messages[-1].text
     assert "marker-of-a-key" not in repr(model.requests)
     assert before == {path: path.read_bytes() for path in project.rglob("*") if path.is_file()}
