@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from judges.analysis.runs import agents_work
 from judges.analysis.verdicts import item_codes
 
 CONTRAST_COLUMNS = ("baseline", "run", "subject", "what", "before", "after")
@@ -27,10 +28,12 @@ def _judges(before: pd.DataFrame, after: pd.DataFrame) -> Iterator[Contrast]:
     for judge in sorted({*before["judge"].unique(), *after["judge"].unique()}):
         old, new = before[before["judge"] == judge], after[after["judge"] == judge]
         if old.empty or new.empty:
-            yield str(judge), "judge", *("absent" if rows.empty else "present" for rows in (old, new))  # type: ignore[misc]
+            yield str(judge), "judge", "absent" if old.empty else "present", "absent" if new.empty else "present"
         else:
             yield from _first_difference(str(judge), old, new, {"model": "model", "judge_identity": "identity"})
-    yield from _first_difference("agent", before, after, {"agent_model": "model", "agent_identity": "identity"})
+    old, new = agents_work(before), agents_work(after)
+    if len(old) and len(new):
+        yield from _first_difference("agent", old, new, {"agent_model": "model", "agent_identity": "identity"})
 
 
 def _first_difference(subject: str, old: pd.DataFrame, new: pd.DataFrame, names: dict[str, str]) -> Iterator[Contrast]:

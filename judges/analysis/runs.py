@@ -1,7 +1,7 @@
 """Several runs in one table: joining them, and keeping judges of different identities apart."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -97,12 +97,16 @@ def with_distinct_names(*given: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
         return given
     agents: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
     for table in tables:
-        described = _texts(table, [*IDENTITY, "agent_identity", "agent_model"]).drop_duplicates()
-        for row in described.itertuples(index=False, name=None):
-            agents.setdefault(row[:3], set()).add(row[3:])
+        for key in _distinct(table, IDENTITY):
+            agents.setdefault(key, set())
+        for row in _distinct(agents_work(table), [*IDENTITY, "agent_identity", "agent_model"]):
+            agents[row[:3]].add(row[3:])
+    first_agents = {(judge, identity): seen for (judge, _, identity), seen in reversed(agents.items()) if seen}
     alike: dict[tuple[object, ...], list[tuple[str, ...]]] = {}
     for (judge, run, identity), seen in agents.items():
-        alike.setdefault((judge, identity, frozenset(seen)), []).append((judge, run, identity))
+        # A run of fixed cases alone goes with any agent.
+        author = frozenset(seen or first_agents.get((judge, identity), ()))
+        alike.setdefault((judge, identity, author), []).append((judge, run, identity))
     variants = Counter(judge for judge, _, _ in alike)
     if max(variants.values(), default=1) == 1:
         return given
@@ -114,6 +118,17 @@ def with_distinct_names(*given: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
         label = f"run={'+'.join(run for _, run, _ in members)}" if by_run else f"identity={identity}"
         names |= dict.fromkeys(members, judge if variants[judge] == 1 else f"{judge}[{label}]")
     return tuple(_renamed(table, names) if "judge_identity" in table else table for table in given)
+
+
+def agents_work(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows in which an agent had a hand. A fixed case in the paired design is the same for every agent."""
+    if "case" not in table or "design" not in table:
+        return table
+    return table[(table["design"] != "paired") | table["case"].isna() | (table["case"] == "")]
+
+
+def _distinct(table: pd.DataFrame, names: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    return _texts(table, names).drop_duplicates().itertuples(index=False, name=None)
 
 
 def _renamed(table: pd.DataFrame, names: Mapping[tuple[str, ...], str]) -> pd.DataFrame:

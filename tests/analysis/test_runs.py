@@ -148,6 +148,13 @@ def test_runs_of_different_agents_have_a_pick_each():
     assert [each.pick for each in result.recommendations] == ["observer[run=a]", "observer[run=b]"]
 
 
+def test_the_agent_plays_no_part_in_fixed_cases():
+    cases = BEFORE.assign(design="paired", case=BEFORE["item"])
+    result = compare(pd.concat([as_run(cases, "a"), as_run(cases, "b", agent_identity="other")]))
+    assert set(result.judges["judge"]) == {"observer", "claim"}
+    assert result.run_differences.empty and len(result.recommendations) == 1
+
+
 def test_each_agent_of_a_loop_has_its_own_pick_and_never_its_oracle():
     rows = episodes({("grader", 2): (0.7, 0.1), ("no_judge", 2): (0.4, 0.6), ("oracle", 2): (1, 0)})
     result = compare(pd.DataFrame(), outcomes=pd.concat([swept(rows, label, False) for label in ("", "[model=x]")]))
