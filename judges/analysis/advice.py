@@ -11,7 +11,8 @@ from judges.analysis.preferences import Preferences
 from judges.analysis.sizing import tasks_for_ceiling, tasks_for_gap
 from judges.analysis.standings import EQUAL, Standings
 
-MAX_NAMES = 5
+MAX_NAMES = 4
+MAX_LIST_LENGTH = 80
 ERROR_PRICES = ("false_accept_cost", "false_reject_cost")
 
 
@@ -34,7 +35,7 @@ def unit(preferences: Preferences) -> str:
     ]
     if preferences.money_weight:
         costs.append(f"a dollar {preferences.money_weight:g}")
-    return f"Losses are for each piece of work, where {_listing(costs)}."
+    return f"In these losses, {', '.join(costs[:-1])} and {costs[-1]}."
 
 
 def trust(standings: Standings) -> str:
@@ -137,9 +138,11 @@ def losses(standings: Standings, regret: float | None) -> str:
         return ""
     if regret:
         bound = f"with 95% confidence, it loses at most {_rounded_up(regret):g} more than the best"
-        return f"The pick's expected loss is {loss.value:.3g}; {bound}."
+        return f"The pick's expected loss is {loss.value:.3g} for each piece of work; {bound}."
     low, high = loss.interval()
-    return f"The pick's expected loss is {loss.value:.3g} (95% interval {low:.3g} to {high:.3g})."
+    return (
+        f"The pick's expected loss is {loss.value:.3g} for each piece of work (95% interval {low:.3g} to {high:.3g})."
+    )
 
 
 def rejecting_everything(standings: Standings) -> str:
@@ -178,7 +181,7 @@ def plan(standings: Standings) -> tuple[int | None, str]:
         return more, f"About {more:,} more tasks would tell." if more else ""
     if (found := tasks_for_gap(standings, _rivals(standings))) is None:
         return None, ""
-    return found[0], f"About {found[0]:,} more tasks would show a true gap of {found[1]:.2g}."
+    return found[0], f"About {found[0]:,} more tasks would show a true gap in loss of {found[1]:.2g}."
 
 
 def _rivals(standings: Standings) -> list[int]:
@@ -197,14 +200,17 @@ def _relative_spending(option: Option, pick: Option) -> str:
         if option.cost == pick.cost or math.isnan(option.cost + pick.cost):
             return ", and costs nothing" * (option.cost == 0)
         return ", and costs nothing" if option.cost == 0 else f", and costs ${option.cost:.2g} each time"
-    for ratio, verb, amount in (
-        (option.cost / pick.cost, "costs", "as much"),
-        (option.tokens / (pick.tokens or math.nan), "uses", "as many tokens"),
-    ):
-        if not math.isnan(ratio):
-            times = "about" if 0.95 <= ratio < 1.05 else f"{float(f'{ratio:.2g}'):,g} times"
-            return f", and {verb} {times} {amount}"
+    if not math.isnan(ratio := option.cost / pick.cost):
+        return f", and costs {_multiple(ratio, 'less', 'as much')}"
+    if not math.isnan(ratio := option.tokens / (pick.tokens or math.nan)):
+        return f", and uses {_multiple(ratio, 'fewer', 'as many')} tokens"
     return ""
+
+
+def _multiple(ratio: float, less: str, as_much: str) -> str:
+    if ratio < 0.95:
+        return f"{math.floor(round(100 * (1 - ratio), 6))}% {less}"
+    return f"about {as_much}" if ratio < 1.05 else f"{float(f'{ratio:.2g}'):,g} times {as_much}"
 
 
 def _rounded_up(bound: float) -> float:
@@ -230,6 +236,10 @@ def _named(standings: Standings, arms: list[int]) -> str:
 
 
 def _listing(names: Sequence[str]) -> str:
-    if len(names) > MAX_NAMES:
-        names = [*names[: MAX_NAMES - 1], f"{len(names) - MAX_NAMES + 1} others"]
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+    """A long list is cut, and the rest counted."""
+    shown = list(names[:MAX_NAMES])
+    while len(shown) > 1 and len(", ".join(shown)) > MAX_LIST_LENGTH:
+        shown.pop()
+    if (rest := len(names) - len(shown)) > 0:
+        shown.append(names[-1] if rest == 1 else f"{rest} others")
+    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"

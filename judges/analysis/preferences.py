@@ -25,9 +25,11 @@ class Preferences:
     """The share of the agent's first claims that are really done in production. By default, the sample's."""
     fallback: Literal["reject", "accept"] = "reject"
     """What happens to the work when the judge abstains or fails."""
+    loss_margin: float | None = None
+    """A cheaper judge is picked if it is shown to lose no more than this to the best. See `margin`."""
 
     def __post_init__(self) -> None:
-        for name in ("false_accept_cost", "false_reject_cost", "money_weight"):
+        for name in ("false_accept_cost", "false_reject_cost", "money_weight", "loss_margin"):
             if not 0 <= (getattr(self, name) or 0) < math.inf:
                 raise UserError(f"{name} must be a finite number, 0 or more, not {getattr(self, name)}")
         if self.false_accept_cost == self.false_reject_cost == 0:
@@ -40,7 +42,9 @@ class Preferences:
 
     @property
     def margin(self) -> float:
-        """2% of the smaller cost of an error. Where money is part of the loss, the default is 0."""
+        """`loss_margin`, or 2% of the smaller cost of an error. Where money is part of the loss, the default is 0."""
+        if self.loss_margin is not None:
+            return self.loss_margin
         return 0.0 if self.money_weight else DEFAULT_MARGIN * min(self.false_accept_cost, self.false_reject_cost)
 
 

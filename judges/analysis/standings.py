@@ -15,7 +15,7 @@ EQUAL = 1e-12
 QUANTITIES = dict(zip(PRICES, ("broken_shipped", "good_lost", "cost"), strict=True))
 LOSS_COLUMNS = (
     *("judge", "budget", "standing", "pick", "loss", "loss_low", "loss_high", "regret"),
-    *("excess", "excess_low", "excess_high", "p", "p_holm", "false_accepts", "false_accepts_low", "false_accepts_high"),
+    *("excess", "excess_low", "excess_high", "p", "false_accepts", "false_accepts_low", "false_accepts_high"),
     *("answered", *QUANTITIES.values()),
 )
 
@@ -127,7 +127,6 @@ class Standings:
             "pick": arms == self.pick,
             "regret": self.regret,
             "p": self.p,
-            "p_holm": self.p,
             "answered": [option.answered for option in self.options],
             **self.loss.columns("loss"),
             **self.false_accepts.columns("false_accepts"),

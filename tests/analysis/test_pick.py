@@ -55,7 +55,7 @@ def test_a_cheaper_judge_is_picked_only_once_it_is_shown_to_be_within_the_margin
         verdicts.loc[slips, "verdict"] = "reject"
         return advice(verdicts, **given)
 
-    assert choice(30).pick == choice(500, cost=math.nan).pick == "dear"
+    assert choice(30).pick == choice(500, cost=math.nan).pick == choice(500, loss_margin=0.001).pick == "dear"
     shown = choice(500)
     assert (shown.pick, shown.leader, shown.basis) == ("cheap", "dear", "cheaper")
     assert shown.regret <= 0.02 and "margin of 0.02" in shown.reason
