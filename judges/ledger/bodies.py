@@ -93,7 +93,8 @@ class GivenWork(Part, frozen=True):
     truth: TruthBody | None = None
     agent: str = ""
     charged: int = 0
-    """These five are as another run had them, if the work is one of its checkpoints."""
+    session: str | None = None
+    """These six are as another run had them, if the work is one of its checkpoints."""
 
 
 class Item(Body, frozen=True, omit_defaults=False):
@@ -165,6 +166,10 @@ class AgentDescription(Part, frozen=True):
     """A digest of the code of a user's agent."""
     confine: bool = False
     """Whether a command was kept from seeing tasks and runs."""
+    program: str | None = None
+    program_version: str | None = None
+    provider_tools: bool = False
+    """Whether the program could use tools that the provider runs, such as web search."""
 
     @property
     def model_name(self) -> str:
@@ -172,6 +177,8 @@ class AgentDescription(Part, frozen=True):
 
     @property
     def name(self) -> str:
+        if self.program:
+            return f"{self.program} on {self.model_name}"
         return self.function or ("a command" if self.command else self.model_name)
 
 
@@ -324,6 +331,10 @@ class OwnTurnBody(Body, frozen=True):
     cause: str = ""
     recorded: bool = False
     """Whether the turn was taken from another run."""
+    session: str | None = None
+    """The blob of a program's session files. The record's refs are that program's model calls."""
+    goal: Json | None = None
+    """What the program's own goal feature decided."""
 
     @property
     def messages(self) -> Transcript:
@@ -339,6 +350,8 @@ class CheckpointBody(Body, frozen=True):
     charged: int
     conversation: str
     meter: Spending
+    session: str | None = None
+    """The blob of a program's session files."""
 
 
 class MessageBody(Body, frozen=True):
