@@ -20,9 +20,9 @@ TOOL_FOLDER_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
 """Files by which a tool declares that a folder is its own."""
 MACHINE_CODE = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"!<arch>\n", b"\0asm")
 USUALLY_IGNORED = (
-    *(".*cache", ".*cache*/", ".coverage", ".coverage.*", "coverage.xml", "htmlcov/", ".nyc_output/", "lcov.info"),
+    *(".*cache", ".*cache*/", ".coverage", ".coverage.*", "coverage.xml", "coverage.json", "htmlcov/"),
     *("*.py[co]", "*.egg-info/", ".eggs/", ".tox/", ".nox/", "node_modules/", "*.tsbuildinfo", ".gradle/"),
-    *("*.o", "*.gcda", "*.gcno", ".ninja_log", ".ninja_deps", ".DS_Store"),
+    *(".nyc_output/", "lcov.info", "*.o", "*.gcda", "*.gcno", ".ninja_log", ".ninja_deps", ".DS_Store"),
 )
 """What a `.gitignore` would say, for the projects that have none."""
 OFFICE_SUFFIXES = (".xlsx", ".docx", ".pptx")
