@@ -2,9 +2,11 @@
 
 import json
 import os
+import weakref
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal, NamedTuple, Protocol
 
 from judges.digests import canonical, digest_bytes
@@ -14,6 +16,7 @@ from judges.snapshots.times import FileTimes
 LISTING_ROWS = 128
 PARTS = 32
 MAX_ENTRIES = 500_000
+REMEMBERED = 16
 
 Row = tuple[str, str, int, str]
 """A name, a kind, a mode, and a digest or link target.
@@ -145,7 +148,17 @@ def _put_listing(rows: list[Row], store: BlobStore, level: int = 0) -> str:
 
 
 def load_snapshot(digest: str, store: BlobStore) -> Snapshot:
-    """Read a stored snapshot's listings."""
+    """Read a stored snapshot's listings. The last few are remembered, since every attempt asks for its task's start."""
+    if store not in _LOADERS:
+        weak_store = weakref.proxy(store)
+        _LOADERS[store] = lru_cache(REMEMBERED)(lambda digest: _load(digest, weak_store))
+    return _LOADERS[store](digest)
+
+
+_LOADERS: weakref.WeakKeyDictionary[BlobStore, Callable[[str], Snapshot]] = weakref.WeakKeyDictionary()
+
+
+def _load(digest: str, store: BlobStore) -> Snapshot:
     entries: dict[str, Entry] = {}
     listings, times = {"": digest}, FileTimes()
     for prefix, (name, kind, mode, content) in _rows(digest, store):
