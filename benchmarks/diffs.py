@@ -31,7 +31,7 @@ def write_tables(folder: Path, files: int, every: int) -> None:
 
 
 def ratio(files: int, every: int) -> tuple[float, float]:
-    with tempfile.TemporaryDirectory() as name, Ledger() as ledger:
+    with tempfile.TemporaryDirectory() as name, Ledger(Path(name, "run"), write=True) as ledger:
         write_tables(Path(name), files, every)
         before, after = (take_snapshot(Path(name, side), ledger, portable=True) for side in "ab")
         ours, gits = [], []

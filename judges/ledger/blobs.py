@@ -17,12 +17,13 @@ LEVEL = 6
 class BlobCompressor:
     """For one thread at a time. Setting zstd up costs more than compressing a small file, so it is done once."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, saves_space: bool = True) -> None:
+        self._saves_space = saves_space
         self._zstd = zstd.ZstdCompressor(LEVEL)
 
     def pack(self, data: bytes) -> bytes:
         # Bytes that look like a frame are always wrapped in one, so that reading is never in doubt.
-        if data.startswith(MAGIC) or len(data) >= MIN_COMPRESSED_BYTES:
+        if data.startswith(MAGIC) or (self._saves_space and len(data) >= MIN_COMPRESSED_BYTES):
             frame = self._zstd.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
             if data.startswith(MAGIC) or len(frame) < len(data):
                 return frame

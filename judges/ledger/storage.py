@@ -94,7 +94,7 @@ class Ledger:
         self.writable = write or folder is None
         self._resources = contextlib.ExitStack()
         self._lock = threading.RLock()
-        self._compressor = blobs.BlobCompressor()
+        self._compressor = blobs.BlobCompressor(saves_space=folder is not None)
         try:
             self.database = self._connect()
             self._prepare()

@@ -23,8 +23,8 @@ RELEASED_HEADS = {
 
 
 @pytest.mark.parametrize("data", [b"", b"short", TEXT, FRAME, blobs.MAGIC, random.Random(0).randbytes(999)], ids=len)
-def test_a_blob_comes_back_as_it_was_put(data):
-    with Ledger() as ledger:
+def test_a_blob_comes_back_as_it_was_put(tmp_path, data):
+    with Ledger(tmp_path, write=True) as ledger:
         name = ledger.put(data)
         assert (ledger.get(name), ledger.size(name)) == (data, len(data))
         assert ledger.query("SELECT length(data) FROM blobs").fetchone()[0] < 1000
