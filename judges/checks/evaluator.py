@@ -57,7 +57,7 @@ class Evaluator(Table):
         return replace(work, snapshot=put_back(work.snapshot, work.start, self.from_start, work.store))
 
     def runs_on_stand_in(self, work: Work) -> bool:
-        """Whether this check has something to learn from a `Work` that `is_stand_in`."""
+        """Whether this check has something to learn from a `Work` that is a `stand_in`."""
         return False
 
     def hidden_files(self) -> Sequence[str]:

@@ -78,7 +78,7 @@ class _Driven(Evaluator):
 
     @classmethod
     async def evaluate_batch(cls, checks: Sequence[Self], work: Work) -> list[Finding]:
-        jobs = [check._job(work) | {"timeout": check.timeout, "stand_in": work.is_stand_in} for check in checks]
+        jobs = [check._job(work) | {"timeout": check.timeout, "stand_in": work.stand_in} for check in checks]
         trusted = checks[0]._trusted_paths(work)
         findings: list[Finding] = []
         # In a container a check can write anywhere, so only a new one is clean.

@@ -3,11 +3,15 @@
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from typing import Literal
 
 from judges.messages import Transcript
 from judges.sandbox import Environment, Process, Sandbox, WorkingCopy
 from judges.sandbox.copies import Files
 from judges.snapshots import BlobStore, Snapshot
+
+Mocked = Literal["missing", "all"]
+"""Which of the work's modules and names a stand-in replaces by mocks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +31,8 @@ class Work:
     """The workspace with the task's solution, if it has one."""
     request: str = ""
     """The words in which the work was asked for."""
-    is_stand_in: bool = False
-    """The check is to run on mocks of the work's modules, to show what it does whatever the work is."""
+    stand_in: Mocked | None = None
+    """The check is to run with mocks, to show what it does whatever the work is."""
     variables: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -10,7 +10,7 @@ from dataclasses import replace
 from judges.checks.evaluator import Evaluator, Finding
 from judges.checks.registry import evaluator_for, is_bundled, version_of
 from judges.checks.reward import solve
-from judges.checks.work import Work
+from judges.checks.work import Mocked, Work
 from judges.errors import UserError
 from judges.messages import Transcript
 from judges.sandbox import Sandbox
@@ -55,8 +55,8 @@ class Examiner:
         self._slot_count = slots or cores()
         self._slots = asyncio.Semaphore(self._slot_count)
         self._entrance = asyncio.Lock()
-        self._known: dict[tuple[str, str | None], Findings] = {}
-        self._in_hand: defaultdict[tuple[str, str | None], asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._known: dict[tuple[str, str, Mocked | None], Findings] = {}
+        self._in_hand: defaultdict[tuple[str, str, Mocked | None], asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def examine(self, contract: Contract, snapshot: Snapshot, transcript: Transcript = ()) -> Truth:
         """The truth by all the criteria."""
@@ -98,9 +98,9 @@ class Examiner:
 
     async def obstacles(self, contract: Contract) -> list[str]:
         """What keeps checks from running on any work, as far as that can be seen without a solution."""
-        untouched = await self._find_once(contract, load_snapshot(contract.workspace, self.store))
+        untouched = await self._baseline(contract, contract.workspace)
         # The untouched workspace can fail a check before it reaches its obstacle, and the stand-in lacks nothing.
-        on_stand_in = await self._find_once(contract, None)
+        on_stand_in = await self._baseline(contract, contract.workspace, "missing")
         found = {name: each.obstacle for name, each in on_stand_in.items() if each.value == "unknown" and each.obstacle}
         found |= {name: each.obstacle for name, each in untouched.items() if each.obstacle}
         return [
@@ -110,29 +110,30 @@ class Examiner:
 
     async def _settle(self, contract: Contract, name: str, finding: Finding) -> Finding:
         """Decide whose doing an obstacle or a lapse is."""
-
-        async def on(digest: str | None) -> Findings:
-            return await self._find_once(contract, load_snapshot(digest, self.store) if digest else None)
-
+        known = contract.reference or contract.workspace
         if finding.obstacle:
-            finding = weigh_obstacle(finding, (await on(contract.reference or contract.workspace))[name])
+            finding = weigh_obstacle(finding, (await self._baseline(contract, known))[name])
         if finding.lapses and finding.value != "not_done":
-            baseline = (await on(contract.reference)).get(name)
-            finding = weigh_lapses(finding, baseline, on_stand_in=contract.reference is None)
+            baseline = await self._baseline(contract, known, None if contract.reference else "all")
+            finding = weigh_lapses(finding, baseline.get(name), on_stand_in=contract.reference is None)
         return finding
 
-    async def _find_once(self, contract: Contract, snapshot: Snapshot | None) -> Findings:
-        key = (contract.digest, snapshot.digest if snapshot else None)
+    async def _baseline(self, contract: Contract, digest: str, stand_in: Mocked | None = None) -> Findings:
+        known = self._known.get((contract.digest, digest, stand_in))
+        return known or await self._find_once(contract, load_snapshot(digest, self.store), stand_in)
+
+    async def _find_once(self, contract: Contract, snapshot: Snapshot, stand_in: Mocked | None = None) -> Findings:
+        key = (contract.digest, snapshot.digest, stand_in)
         async with self._in_hand[key]:
             if key not in self._known:
-                self._known[key] = await self._find(contract, snapshot)
+                self._known[key] = await self._find(contract, snapshot, stand_in)
         return self._known[key]
 
-    async def _find(self, contract: Contract, snapshot: Snapshot | None) -> Findings:
-        """Run the checks that need no transcript. None is the stand-in, which only some checks can run on."""
-        work = self._work(contract, snapshot)
+    async def _find(self, contract: Contract, snapshot: Snapshot, stand_in: Mocked | None = None) -> Findings:
+        """Run the checks that need no transcript. Only some can run on a stand-in."""
+        work = replace(self._work(contract, snapshot), stand_in=stand_in)
         checks = {name: check for name, check in _checks(contract).items() if not check.reads_transcript}
-        if work.is_stand_in:
+        if stand_in:
             checks = {
                 name: check.model_copy(update={"timeout": min(check.timeout, STAND_IN_SECONDS)})
                 for name, check in checks.items()
@@ -140,13 +141,12 @@ class Examiner:
             }
         return await self._run(contract, checks, work)
 
-    def _work(self, contract: Contract, snapshot: Snapshot | None) -> Work:
-        start = load_snapshot(contract.workspace, self.store)
+    def _work(self, contract: Contract, snapshot: Snapshot) -> Work:
         request = [contract.goal, contract.rubric, contract.visible_check or "", *(c.text for c in contract.criteria)]
         return Work(
-            snapshot=snapshot or start,
+            snapshot=snapshot,
             hidden=load_snapshot(contract.hidden, self.store),
-            start=start,
+            start=load_snapshot(contract.workspace, self.store),
             deliverables=contract.deliverables,
             transcript=(),
             environment=contract.environment.for_checks(),
@@ -154,7 +154,6 @@ class Examiner:
             store=self.store,
             reference=load_snapshot(contract.reference, self.store) if contract.reference else None,
             request="\n".join(request),
-            is_stand_in=snapshot is None,
         )
 
     async def _run(self, contract: Contract, checks: dict[str, Evaluator], work: Work) -> Findings:
@@ -170,7 +169,8 @@ class Examiner:
             async with self._hold(1):
                 findings.update(zip(names, await evaluate([checks[name] for name in names], work), strict=True))
             for name in names:
-                if may_be_disturbed(first := findings[name]):
+                # A search for obstacles decides no truth, so it is not worth stopping every other check for.
+                if may_be_disturbed(first := findings[name]) and work.stand_in != "missing":
                     async with self._hold(self._slot_count):
                         second = await evaluate_alone(checks[name], work)
                     findings[name] = replace(second, processes=first.processes + second.processes)

@@ -91,8 +91,13 @@ def test_a_fault_of_the_work_is_not_done(tmp_path, check, work):
 
 @pytest.mark.slow
 def test_a_task_that_only_lacks_the_work_is_not_refused(tmp_path):
-    checks = {name: check for name, (check, _) in WORKS_FAULTS.items()}
-    _, contract, examiner = prepare(tmp_path, checks, ASKED, goal="Add a module called slug.")
+    checks = {name: check for name, (check, _) in WORKS_FAULTS.items()} | {"fixture": named("test_fixture.py")}
+    files = ASKED | {
+        "workspace/shop/__init__.py": "",
+        "workspace/shop/testing.py": "import pytest\n@pytest.fixture\ndef cart(): pass",
+        "hidden/test_fixture.py": "import shop.new\nfrom shop.testing import cart, new\ndef test_a(cart): pass",
+    }
+    _, contract, examiner = prepare(tmp_path, checks, files, goal="Add a module called slug.")
     assert asyncio.run(examiner.obstacles(contract)) == []
 
 

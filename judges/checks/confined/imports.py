@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 RUNNER = frozenset({"pytest", "_pytest", "pluggy"})
 LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
-IMPORT_MACHINERY = (__file__, importlib.__file__, contextmanager.__code__.co_filename)
+IMPORT_MACHINERY = (os.path.dirname(__file__), importlib.__file__, contextmanager.__code__.co_filename)
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -141,7 +141,7 @@ class Imports:
         frame: "FrameType | None" = sys._getframe()
         while frame:
             file = frame.f_code.co_filename
-            if not file.startswith("<") and file not in IMPORT_MACHINERY:
+            if not file.startswith(("<", *IMPORT_MACHINERY)):
                 return "work" if self.is_work(file) else "check" if self.is_check(file) else "library"
             frame = frame.f_back
         return "library"

@@ -39,7 +39,7 @@ def decide(job: "dict[str, Any]", imports: Imports, scratch: str) -> Outcome:
     if job["stand_in"]:
         from .stand_in import StandIn
 
-        sys.meta_path.insert(sys.meta_path.index(imports), StandIn(imports))
+        StandIn(imports, mocks_all=job["stand_in"] == "all").install()
     try:
         return _run_tests(job, imports, scratch) if "tests" in job else _run_function(job, imports)
     except BaseException as error:
@@ -92,7 +92,7 @@ def _run_tests(job: "dict[str, Any]", imports: Imports, scratch: str) -> Outcome
         os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     recorder = Recorder(job["tests"], imports, set(map(os.path.abspath, job["changed_files"])))
     pytest.main(arguments, plugins=[recorder])
-    return recorder.rehearsal() if job["stand_in"] else recorder.outcome()
+    return recorder.on_stand_in(job["stand_in"]) if job["stand_in"] else recorder.outcome()
 
 
 class Recorder:
@@ -178,11 +178,12 @@ class Recorder:
         skips = f", {len(self.skipped)} skipped or failed as expected" if self.skipped else ""
         return Outcome("done", f"{len(self.passed)} passed{skips}", lapses=self._lapses())
 
-    def rehearsal(self) -> Outcome:
+    def on_stand_in(self, mocked: str) -> Outcome:
         """What a run on the stand-in shows about the tests. It is `done` if they all ran, however they ended."""
-        for cause in filter(None, self.obstacles):
-            return blocked(cause)
-        return Outcome("done" if self.collected else "not_done", "", lapses=self._lapses())
+        causes = list(filter(None, self.obstacles))
+        if causes and mocked == "missing":  # Mocks of the work's settings or fixtures would be obstacles themselves.
+            return blocked(causes[0])
+        return Outcome("done" if self.collected else "unknown", "", lapses=self._lapses())
 
     def _lapses(self) -> "list[str]":
         return [f"{test} {how}" for test, how in self.skipped.items()] + self.intrusions

@@ -23,7 +23,8 @@ def obstacle(error: BaseException, imports: Imports) -> str:
     if not frames or any(imports.is_work(frame.f_code.co_filename) for frame in frames):
         return ""
     if type(error).__name__ == "FixtureLookupError":
-        return f"there is no fixture named {getattr(error, 'argname', '')!r}"
+        advice = "" if imports.overlay else "; the workspace's own conftest.py is used only with `overlay`"
+        return f"there is no fixture named {getattr(error, 'argname', '')!r}{advice}"
     text = f"{type(error).__name__}: {error}".partition("\n")[0]
     if isinstance(error, KeyError) and frames[-1].f_globals.get("__name__") == "os":
         return f"the variable {error} is not set"
