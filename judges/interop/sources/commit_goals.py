@@ -46,7 +46,9 @@ class GoalWriter:
             try:
                 reply = await self.model.complete(Request("", (UserMessage(prompt),)))
             except ModelError as error:
-                raise (UserError if error.kind == "fatal" else Unsuitable)(str(error)) from error
+                if error.kind == "fatal":  # As with a wrong key, which would fail every other commit too.
+                    raise
+                raise Unsuitable(str(error)) from error
             goal = re.sub(r"(?s)\A\s*<think>.*?</think>", "", reply.message.text).strip()
             if goal and reply.stop == "end" and not _names_any(goal, hidden_names):
                 return goal

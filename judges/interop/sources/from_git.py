@@ -19,11 +19,12 @@ from judges.interop.sources.commit_goals import GoalWriter, goal_from_message
 from judges.interop.sources.file_changes import FileChange
 from judges.interop.sources.made import MadeTasks, Unsuitable, absolute, staging, write_file, write_toml
 from judges.interop.sources.runners import JUnitRunner, PytestRunner, SuiteResult, SuiteRunner
-from judges.models import ModelSpec
+from judges.models import ModelError, ModelSpec
 from judges.progress import Update
 from judges.sandbox import Environment, Process, Sandbox, choose_sandbox
-from judges.snapshots import MemoryStore, Snapshot, apply_patch, commit_files, laid_over, only, restore
+from judges.snapshots import MemoryStore, Snapshot, apply_patch, commit_files, laid_over, only, restore, snapshot_of
 from judges.tasks import load_task
+from judges.tasks.files import MAX_FILE_BYTES
 from judges.truth import Examiner
 from judges.truth.examiner import cores
 from judges.truth.validation import SandboxKind
@@ -131,17 +132,22 @@ async def _try_commits(
         for commit in waiting:
             try:
                 outcomes[commit.id] = await _make_task(project, commit, out)
-            except Unsuitable as cause:
+            except UserError as cause:
                 outcomes[commit.id] = str(cause)
             if progress:
                 progress(len(outcomes), len(commits))
 
+    store = MemoryStore()
     try:
+        # A wrong --python or --setup would fail every commit, so it is found once, here.
+        async with project.sandbox.working_copy(snapshot_of({}, store), store, project.environment) as copy:
+            await copy.run("true")
         async with asyncio.TaskGroup() as group:
             for _ in range(cores()):
                 group.create_task(worker())
     except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
+        failure = failures.exceptions[0]
+        raise (UserError(f"--model: {failure}") if isinstance(failure, ModelError) else failure) from None
     finally:
         if project.goal_writer:
             await project.goal_writer.model.close()
@@ -193,6 +199,9 @@ class _Miner:
             "criteria": self._criteria(mended, files, whole.passed - mended),
         }
         write_toml(self.folder / "task.toml", table, readable=True)
+        if (self.folder / "task.toml").stat().st_size > MAX_FILE_BYTES:
+            limit = f"{MAX_FILE_BYTES // 1_000_000} MB"
+            raise Unsuitable(f"the names of its suite's tests take over {limit}; run fewer with --test-command")
         await CaseMaker(load_task(self.folder), self.changes, self.examiner).make(self._test_changes(), new_tests)
         if writer := self.project.goal_writer:
             table["goal"] = await writer.write(

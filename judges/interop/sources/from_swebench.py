@@ -31,9 +31,12 @@ from judges.snapshots import (
     restore,
     snapshot_of,
 )
+from judges.tasks.files import parse
 
 GOAL = "Resolve this issue in the repository that is your workspace.\n\n{issue}"
 IMAGE_WORKDIR = "/testbed"
+IMAGE_VARIABLES = {"BASH_ENV": "/root/.bashrc"}
+"""SWE-bench's images choose the project's Python in that file, which a command's shell would not otherwise read."""
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(files|modules)(?::([^{}\s]+))?\}")
 
 
@@ -69,8 +72,7 @@ def from_swebench(
         instances = {name: instances[name] for name in submissions}
     if clone is None and not any(each.image and each.eval_script for each in instances.values()):
         raise UserError(f"{rows}: the rows have no image and eval_script, so give --repo, --python and --test-command")
-    if log_parser:
-        _parser_named(log_parser)
+    _parser_named(log_parser or "pytest")  # A missing extra or a misspelt name is reported once, and not for each row.
     out, made = absolute(out), MadeTasks()
     out.mkdir(parents=True, exist_ok=True)
     sandbox = cache(partial(choose_sandbox, hide=[out]))
@@ -83,7 +85,7 @@ def from_swebench(
                 made.skipped |= refused
                 if not refused or len(refused) < len(submissions[name]):
                     made.tasks.append(_merged(folder, out / name))
-        except (Unsuitable, SandboxError) as cause:
+        except (UserError, SandboxError) as cause:
             made.skipped[name] = str(cause)
         if progress:
             progress(number, len(instances))
@@ -215,7 +217,8 @@ class _InImage(_TaskWriter):
         if not (instance.image and instance.eval_script):
             raise Unsuitable("its row has no image and eval_script; give --repo, --python and --test-command")
         self.sandbox = sandbox
-        self.environment = Environment(image=instance.image, workdir=IMAGE_WORKDIR)
+        settings = {"image": instance.image, "workdir": IMAGE_WORKDIR, "variables": IMAGE_VARIABLES}
+        self.environment = parse(Environment, settings, "its row")
 
     def settings(self) -> dict[str, Any]:
         return {"environment": self.environment.model_dump(mode="json", exclude_defaults=True)}
