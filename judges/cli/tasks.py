@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from judges.cli.common import Format, FormatOption, show
+from judges.cli.harbor import from_harbor
 
 app = typer.Typer()
 
@@ -157,3 +158,6 @@ def from_swebench(
     summary = f"Tasks written to {out}: {len(made.tasks)}. Left out: {len(made.skipped)}."
     show(format, made.to_json(), "\n".join([*made.lines(), summary]))
     raise typer.Exit(0 if made.tasks else 1)
+
+
+makers.command()(from_harbor)
