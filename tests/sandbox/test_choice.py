@@ -13,6 +13,7 @@ def broken_bwrap(tmp_path, monkeypatch):
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1\n")
     (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setenv("JUDGES_CONTAINER_ENGINE", str(tmp_path / "no-engine"))
 
 
 def test_a_broken_bwrap_gives_way_to_nono_and_doctor_says_why(broken_bwrap, cli):

@@ -53,6 +53,7 @@ def harbor_task(folder, settings="", image="some-image", **changed):
         ("[verifier]\nenv = { KEY = '${SECRET}' }", {}, "variables (SECRET)"),
         ("[verifier]\ntimeout_sec = 'long'", {}, "verifier.timeout_sec"),
         ("[environment]\nmemory = 'lots'", {}, "no size"),
+        ("", {"solve": "echo 42", "environment/a/solve.sh": "echo 42"}, "the agent could read"),
         ("= broken", {}, "task.toml"),
         ("", {"solve": None}, "no solution/solve.sh"),
         ("", {"instruction.md": "# canary\n\n"}, "empty"),

@@ -1,5 +1,6 @@
 """Reading a Harbor task's folder, and saying what in it we cannot run."""
 
+import filecmp
 import os
 import re
 from dataclasses import dataclass
@@ -108,7 +109,7 @@ class HarborTask:
             settings = HarborSettings.model_validate(read_toml(folder / "task.toml"))
         except ValidationError as error:
             raise explain(error, "task.toml") from None
-        if causes := _unsupported(folder, settings) or _missing(folder, settings):
+        if causes := _unsupported(folder, settings) or _missing(folder, settings) or _leaks(folder):
             raise UserError("; ".join(causes))
         instruction = without_canary(read_text(folder / "instruction.md"))
         if not instruction.strip():
@@ -166,3 +167,13 @@ def _missing(folder: Path, settings: HarborSettings) -> list[str]:
     needed = ["instruction.md", "tests/test.sh", "solution/solve.sh"]
     needed += [] if settings.environment.docker_image else ["environment/Dockerfile"]
     return [f"it has no {name}" for name in needed if not (folder / name).is_file()]
+
+
+def _leaks(folder: Path) -> list[str]:
+    """Some published tasks build their solution and tests into the image."""
+    return [
+        f"{copy.relative_to(folder)} is a copy of {script.relative_to(folder)}, which the agent could read"
+        for script in (folder / "solution" / "solve.sh", folder / "tests" / "test.sh")
+        for copy in (folder / "environment").rglob(script.name)
+        if copy.is_file() and filecmp.cmp(copy, script, shallow=False)
+    ]
