@@ -99,13 +99,15 @@ class Sandbox(ABC):
         read_only: Mapping[str, Files] | None = None,
         writable: Sequence[str] = (),
         variables: Mapping[str, str] | None = None,
+        lent: Mapping[str, Path] | None = None,
         reuse: bool = True,
     ) -> AsyncIterator[WorkingCopy]:
         """A fresh copy of `snapshot` to run commands on. No file or process of it outlives the block.
 
         `read_only` and `writable` give commands further folders, each named by a variable such as HIDDEN. The writable
         ones start empty. None of them is part of a snapshot. Pass `reuse=False` if a process outside the sandbox is
-        given the folder, and no later copy is made from its files.
+        given the folder, and no later copy is made from its files. `lent` is like `read_only`, for files and folders of
+        this machine that stay where they are, such as an installed program.
         """
         environment, read_only, variables = environment or Environment(), read_only or {}, variables or {}
         async with AsyncExitStack() as stack:
@@ -117,6 +119,12 @@ class Sandbox(ABC):
                     return await stack.enter_async_context(pooled)
 
             given = {name: (await lay_out(files)).folder for name, files in read_only.items()}
+            for folder in given.values():
+                folder.chmod(0o755)  # A container's user may not be ours.
+            for name, path in (lent or {}).items():
+                if environment.in_container and any(secret.is_relative_to(path.resolve()) for secret in self.hidden):
+                    raise UserError(f"{path}: holds hidden files, so a container cannot be given it")
+                given[name] = path
             if environment.in_container:
                 opening = self.containers.working_copy(snapshot, store, environment, given, writable, variables)
                 yield await stack.enter_async_context(opening)

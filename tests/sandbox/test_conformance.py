@@ -217,11 +217,15 @@ def test_a_snapshot_gives_the_same_files_in_the_same_order_to_another_copy(backe
     asyncio.run(main())
 
 
-def test_further_folders_are_no_part_of_a_snapshot(backend):
+def test_further_folders_are_no_part_of_a_snapshot(backend, tmp_path):
+    (lent := tmp_path / "lent").write_text("lent")
+
     async def main():
-        async with backend.copy(read_only={"GIVEN": {"a/b": b"given"}}, writable=["OUT"], variables={"A": "b"}) as copy:
+        async with backend.copy(
+            read_only={"GIVEN": {"a/b": b"given"}}, writable=["OUT"], variables={"A": "b"}, lent={"LENT": lent}
+        ) as copy:
             assert (await copy.run('cp "$GIVEN/a/b" "$OUT/$A"; echo x > "$GIVEN/a/b"')).exit_code
-            assert (await copy.run(f"cat {copy.locations['GIVEN']}/a/b")).output == "given"
+            assert (await copy.run(f"cat {copy.locations['GIVEN']}/a/b $LENT")).output == "givenlent"
             assert (await copy.collect("OUT", "b"), await copy.collect("OUT", "c")) == (b"given", None)
             assert await copy.refresh() == ()
 

@@ -146,7 +146,7 @@ def test_in_the_paired_design_a_judges_writes_reach_neither_the_truth_nor_anothe
 
 
 @pytest.mark.slow
-def test_in_the_loop_design_work_outside_the_folder_is_kept(tasks, tmp_path):
+def test_in_the_loop_design_work_outside_the_folder_is_kept(tasks, tmp_path, cli):
     run = judges.run(
         experiment(tasks, player, {"grader": judges.Grader()}, design="loop", budgets=[2]), tmp_path / "run"
     )
@@ -156,7 +156,7 @@ def test_in_the_loop_design_work_outside_the_folder_is_kept(tasks, tmp_path):
     assert "-greeting=Hello\n+greeting=Welcome" in shown
     assert "-greeting=Hi" in shown
     assert "(image)" not in shown
-    assert judges.verify(tmp_path / "run").ok
+    assert cli("verify", tmp_path / "run").returncode == 0
 
 
 @pytest.mark.slow

@@ -203,8 +203,9 @@ async def started(
     for variable, value in environment.variables.items():
         options += ["--env", f"{variable}={value}"]
     for target, source in read_only.items():
-        source.chmod(0o755)  # For a user other than root.
-        options += ["--volume", f"{source}:{target}:ro,z"]
+        options += ["--volume", f"{source}:{target}:ro"]
+    # SELinux would otherwise refuse these folders, unless we relabelled files that may be the user's.
+    options += ["--security-opt", "label=disable"] if read_only else []
     async with AsyncExitStack() as stack:
         commands = Channel([engine.program, "run", *options, "--entrypoint", "/bin/sh", image.id, *servant])
         container = Container(engine, name, commands, limits, image)
