@@ -21,7 +21,7 @@ from judges.interop.sources.made import MadeTasks, Unsuitable, absolute, staging
 from judges.interop.sources.runners import JUnitRunner, PytestRunner, SuiteResult, SuiteRunner
 from judges.models import ModelError, ModelSpec
 from judges.progress import Update
-from judges.sandbox import Environment, Process, Sandbox, choose_sandbox
+from judges.sandbox import Environment, Process, Sandbox, choose_sandbox, pinned
 from judges.snapshots import MemoryStore, Snapshot, apply_patch, commit_files, laid_over, only, restore, snapshot_of
 from judges.tasks import load_task
 from judges.tasks.files import MAX_FILE_BYTES
@@ -174,6 +174,7 @@ class _Miner:
         self.parent = git(project.repo, "rev-parse", f"{commit.id}^").strip()
         self.before = commit_files(project.repo, self.parent, self.store)
         self.after = commit_files(project.repo, commit.id, self.store)
+        self.environment = pinned(project.environment, self.store, self.before)
         self.hidden = only(self.after, commit.tests, self.store)
         self.changes = [self._change(path) for path in commit.code]
 
@@ -230,7 +231,7 @@ class _Miner:
 
     async def _run(self, snapshot: Snapshot, files: list[str]) -> tuple[SuiteResult, Process]:
         project, command = self.project, f'REPORT="$LOGS/report.xml"; {self.runner.command(files)}'
-        async with project.sandbox.working_copy(snapshot, self.store, project.environment, writable=["LOGS"]) as copy:
+        async with project.sandbox.working_copy(snapshot, self.store, self.environment, writable=["LOGS"]) as copy:
             process = await copy.run(command)
             await copy.end_processes()
             report = await copy.collect("LOGS", "report.xml")
