@@ -142,6 +142,8 @@ class Ledger:
         if self.writable:
             self.query("PRAGMA journal_mode = WAL")
             self.query("PRAGMA synchronous = NORMAL")
+            # Storing the tasks is one large transaction, whose journal would otherwise stay as large as the ledger.
+            self.query(f"PRAGMA journal_size_limit = {2**24}")
             self._resources.callback(self._fold_journal)
             if not version:
                 for statement in SCHEMA.split(";"):

@@ -1,9 +1,10 @@
 """Which changes to a workspace are work, and which were left there by the tools that built, tested or looked at it."""
 
 import io
+import re
 import zipfile
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -123,28 +124,30 @@ class _Noise:
         return any(f"{folder}/{mark}" in each.entries for mark in TOOL_FOLDER_MARKS for each in self.versions)
 
     def _read_rules(self, folder: str) -> "GitIgnoreSpec | None":
-        from pathspec import GitIgnoreSpec
-
         names = [f"{folder}/.gitignore"] if folder else [".git/info/exclude", ".gitignore"]
         lines = [] if folder else list(USUALLY_IGNORED)
         for name in names:
             lines += (file_bytes(self.start, name, self.store) or b"").decode("utf-8-sig", "replace").splitlines()
-        return GitIgnoreSpec.from_lines(filter(_is_valid_rule, lines)) if lines else None
+        return _compiled_rules(tuple(lines)) if lines else None
 
     def _is_compiled(self, path: str) -> bool:
         contents = (file_bytes(each, path, self.store) for each in self.versions if path in each.entries)
         return all(data and data.startswith(MACHINE_CODE) for data in contents)
 
 
-def _is_valid_rule(line: str) -> bool:
-    """Git skips a rule that it cannot read, where the library raises."""
+@lru_cache(256)
+def _compiled_rules(lines: tuple[str, ...]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except Exception:
-        return False
-    return True
+    def is_valid(line: str) -> bool:
+        """Git skips a rule that it cannot read, where the library raises."""
+        try:
+            GitIgnoreSpec.from_lines([line])
+        except (ValueError, re.error):
+            return False
+        return True
+
+    return GitIgnoreSpec.from_lines(filter(is_valid, lines))
 
 
 def _is_named(path: str, deliverable: str) -> bool:

@@ -7,15 +7,16 @@ import shutil
 import subprocess
 import tempfile
 import threading
+import weakref
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from judges.snapshots.restoring import GIT_INDEX, LARGE, FolderWriter
+from judges.snapshots.restoring import GIT_INDEX, FolderWriter
 from judges.snapshots.scanning import is_content_of
-from judges.snapshots.stamps import touched_paths
+from judges.snapshots.stamps import LARGE, touched_paths
 from judges.snapshots.trees import BlobStore, Snapshot, differing, folders_above, parent_of
 
 T = TypeVar("T")
@@ -42,6 +43,7 @@ class FolderPool:
         self._idle: list[FilledFolder] = []
         self._idle_lock = threading.Lock()
         self._turns: tuple[asyncio.AbstractEventLoop, asyncio.Lock] | None = None
+        weakref.finalize(self, _remove_idle, self._idle, os.getpid())
 
     @asynccontextmanager
     async def filled(self, snapshot: Snapshot, store: BlobStore, *, reuse: bool = True) -> AsyncIterator[FilledFolder]:
@@ -71,8 +73,7 @@ class FolderPool:
     def close(self) -> None:
         """Remove the idle copies."""
         with self._idle_lock:
-            while self._idle:
-                _remove(self._idle.pop().folder)
+            _remove_idle(self._idle, os.getpid())
 
     def _turn(self) -> asyncio.Lock:
         loop = asyncio.get_running_loop()
@@ -118,6 +119,17 @@ class FolderPool:
     def _new_folder(self) -> Path:
         self._scratch.mkdir(parents=True, exist_ok=True)
         return Path(tempfile.mkdtemp(prefix="work-", dir=self._scratch)).resolve()
+
+
+def _remove_idle(idle: list[FilledFolder], owner: int) -> None:
+    """All at once, since the user is waiting for the process to end."""
+    if os.getpid() != owner:  # A forked child inherits the finaliser.
+        return
+    folders = [idle.pop().folder for _ in range(len(idle))]
+    for process in [subprocess.Popen(["/bin/rm", "-rf", each], stderr=subprocess.DEVNULL) for each in folders]:
+        process.wait()
+    for folder in folders:
+        _remove(folder)
 
 
 def _remove(folder: Path) -> None:

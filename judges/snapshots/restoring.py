@@ -10,12 +10,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from judges.snapshots.git_formats import BLOB, blob_name, in_git_folder, index_with_stats, pack_pieces
-from judges.snapshots.stamps import CHANGED, MODIFIED, FolderState, stamp_of, time_after
+from judges.snapshots.stamps import CHANGED, LARGE, MODIFIED, FolderState, stamp_of, time_after
 from judges.snapshots.times import SECOND
 from judges.snapshots.trees import BlobStore, Snapshot, load_snapshot
 
-LARGE = 200
-"""A snapshot of fewer entries is written sooner than a thread is woken or a clock ticks."""
 GIT_INDEX = ".git/index"
 
 

@@ -4,9 +4,8 @@ import json
 import os
 import weakref
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Literal, NamedTuple, Protocol
 
 from judges.digests import canonical, digest_bytes
@@ -16,7 +15,8 @@ from judges.snapshots.times import FileTimes
 LISTING_ROWS = 128
 PARTS = 32
 MAX_ENTRIES = 500_000
-REMEMBERED = 16
+REMEMBERED, REMEMBERED_ENTRIES = 32, 150_000
+_RECENT: "weakref.WeakKeyDictionary[BlobStore, dict[str, Snapshot]]" = weakref.WeakKeyDictionary()
 
 Row = tuple[str, str, int, str]
 """A name, a kind, a mode, and a digest or link target.
@@ -134,7 +134,7 @@ def put_snapshot(
     digest = listings[""] = _put_listing(rows[""], store)
     if times:
         digest = _put_listing([("", "part", 0, digest), ("", "times", 0, store.put(canonical(times.to_json())))], store)
-    return Snapshot(digest, entries, listings, times)
+    return _remember(Snapshot(digest, entries, listings, times), store)
 
 
 def _put_listing(rows: list[Row], store: BlobStore, level: int = 0) -> str:
@@ -148,14 +148,17 @@ def _put_listing(rows: list[Row], store: BlobStore, level: int = 0) -> str:
 
 
 def load_snapshot(digest: str, store: BlobStore) -> Snapshot:
-    """Read a stored snapshot's listings. The last few are remembered, since every attempt asks for its task's start."""
-    if store not in _LOADERS:
-        weak_store = weakref.proxy(store)
-        _LOADERS[store] = lru_cache(REMEMBERED)(lambda digest: _load(digest, weak_store))
-    return _LOADERS[store](digest)
+    """Read a stored snapshot. The last few are remembered, since every attempt asks for its start and its work."""
+    return _remember(_RECENT.get(store, {}).get(digest) or _load(digest, store), store)
 
 
-_LOADERS: weakref.WeakKeyDictionary[BlobStore, Callable[[str], Snapshot]] = weakref.WeakKeyDictionary()
+def _remember(snapshot: Snapshot, store: BlobStore) -> Snapshot:
+    recent, size = {snapshot.digest: snapshot}, len(snapshot.entries)
+    for digest, other in _RECENT.get(store, {}).items():
+        if len(recent) < REMEMBERED and (size := size + len(other.entries)) <= REMEMBERED_ENTRIES:
+            recent.setdefault(digest, other)
+    _RECENT[store] = recent  # Replaced whole, so that threads need no lock.
+    return snapshot
 
 
 def _load(digest: str, store: BlobStore) -> Snapshot:

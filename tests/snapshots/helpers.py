@@ -1,3 +1,4 @@
+import copy
 import os
 import subprocess
 
@@ -10,6 +11,11 @@ AUTHOR = "git config user.name Tester && git config user.email tester@example.in
 def files(store, contents):
     encoded = {path: data.encode() if isinstance(data, str) else data for path, data in contents.items()}
     return snapshot_of({path: Entry("file", 0o644, store.put(data)) for path, data in encoded.items()}, store)
+
+
+def unremembering(store):
+    """The same blobs, in a store from which no snapshot has been loaded yet."""
+    return copy.copy(store)
 
 
 def sh(folder, command):

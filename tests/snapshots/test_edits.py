@@ -7,7 +7,12 @@ from judges.snapshots import apply_patch, diff, edited_paths, restore, take_snap
 from tests.snapshots.helpers import AUTHOR, files, sh
 
 PROGRAM = b"\x7fELF\0"
-START = {".gitignore": "out/\n*.log\n!kept.log\n[\n\\", "main.c": "1", "forced.log": "1", "docs/.gitignore": "/html\n"}
+START = {
+    ".gitignore": "out/\n*.log\n!kept.log\n[\n[z-a]\n!\n\\",
+    "main.c": "1",
+    "forced.log": "1",
+    "docs/.gitignore": "/html\n",
+}
 
 
 def edits(store, path, old, new, deliverables=(), **more):

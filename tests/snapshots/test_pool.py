@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from judges.snapshots import FolderPool, load_snapshot, take_snapshot
-from tests.snapshots.helpers import files
+from tests.snapshots.helpers import files, unremembering
 
 CONTENTS = {f"{top}/{middle}/{name}": top + middle + name for top in "abc" for middle in "de" for name in "fg"}
 
@@ -90,7 +90,7 @@ def test_a_repaired_copy_is_like_a_new_one_and_a_quick_scan_like_a_full_one(pool
                     disturb(folder, chance)
                 latest = take_snapshot(folder, store, previous=latest)
                 assert latest.tree == take_snapshot(folder, store).tree
-            snapshots.append(load_snapshot(latest.digest, store))
+            snapshots.append(load_snapshot(latest.digest, unremembering(store)))
 
     for _ in range(120):
         asyncio.run(use(chance.choice(snapshots[-3:] + snapshots[:1])))

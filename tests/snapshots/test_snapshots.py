@@ -15,7 +15,7 @@ from judges.snapshots import (
     snapshot_of,
     take_snapshot,
 )
-from tests.snapshots.helpers import files
+from tests.snapshots.helpers import files, unremembering
 
 
 def test_odd_contents_survive_a_round_trip(folder, store, tmp_path):
@@ -34,7 +34,7 @@ def test_odd_contents_survive_a_round_trip(folder, store, tmp_path):
     assert [taken.entries[name].mode for name in ("a\nb", "locked", "locked/file")] == [0o751, 0, 0]
     assert set(snapshot_blobs(taken.digest, store)) == set(store.blobs)
     assert b"marker" not in store.blobs.values()
-    restored = restore(load_snapshot(taken.digest, store), store, tmp_path / "copy")
+    restored = restore(load_snapshot(taken.digest, unremembering(store)), store, tmp_path / "copy")
     assert take_snapshot(tmp_path / "copy", store, previous=restored) == taken
     assert take_snapshot(tmp_path / "copy", store).tree == taken.tree == snapshot_of(taken.entries, store).digest
 
@@ -56,7 +56,7 @@ def test_an_edit_among_many_files_stores_little(folder, store):
     after = take_snapshot(folder, store, previous=before)
     assert changed_paths(before, after) == ("7.txt",)
     assert sum(map(len, store.blobs.values())) - size < size / 10
-    assert load_snapshot(after.digest, store).entries == after.entries
+    assert load_snapshot(after.digest, unremembering(store)).entries == after.entries
 
 
 def test_a_portable_digest_ignores_the_umask(folder, store):

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from judges.snapshots import changed_paths, laid_over, load_snapshot, restore, take_snapshot, without
-from tests.snapshots.helpers import files, sh
+from tests.snapshots.helpers import files, sh, unremembering
 
 needs_make = pytest.mark.skipif(not shutil.which("make"), reason="make is not installed")
 PROJECT = {
@@ -40,7 +40,7 @@ def after(command, store, folder, start=PROJECT):
     ],
 )
 def test_make_does_in_a_copy_what_it_does_in_the_folder(command, store, folder, tmp_path):
-    restore(load_snapshot(after(command, store, folder).digest, store), store, tmp_path / "copy")
+    restore(load_snapshot(after(command, store, folder).digest, unremembering(store)), store, tmp_path / "copy")
     check = "make out list 2>/dev/null; cat out list"
     assert sh(tmp_path / "copy", check) == sh(folder, check)
 
