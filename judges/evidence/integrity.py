@@ -82,8 +82,8 @@ class _Links:
     def __init__(self, ledger: Ledger, altered: set[str]) -> None:
         self.ledger, self.altered = ledger, altered
         # Successive snapshots share most of their folders, and calls their preamble.
-        self.blob = lru_cache(maxsize=16384)(self._blob)
-        self.listing = lru_cache(maxsize=16384)(self._listing)
+        self.blob = lru_cache(maxsize=1024)(self._blob)
+        self.listing = lru_cache(maxsize=8192)(self._listing)
 
     def problems(self, seq: int, links: str) -> Iterator[str]:
         try:

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from judges.messages import AssistantMessage, ToolResult, Transcript
-from judges.snapshots.changes import changed_paths, comparable
+from judges.snapshots.changes import OUTSIDE, changed_paths, comparable
 from judges.snapshots.contents import file_bytes
 from judges.snapshots.trees import BlobStore, Snapshot, parent_of
 
@@ -26,6 +26,8 @@ USUALLY_IGNORED = (
     *(".nyc_output/", "lcov.info", "*.o", "*.gcda", "*.gcno", ".ninja_log", ".ninja_deps", ".DS_Store"),
 )
 """What a `.gitignore` would say, for the projects that have none."""
+TOPS = ("", OUTSIDE)
+"""The project's rules, such as `lib/` or `var/`, say nothing about the rest of a container."""
 OFFICE_SUFFIXES = (".xlsx", ".docx", ".pptx")
 
 
@@ -96,7 +98,9 @@ class _Noise:
             return True
         part = self._ignored_part(path)
         if part is None:
-            return self._is_compiled(path) and not any(_is_named(path, name) for name in self.deliverables)
+            is_installed = path.startswith(f"{OUTSIDE}/")
+            is_wanted = is_installed or any(_is_named(path, name) for name in self.deliverables)
+            return not is_wanted and self._is_compiled(path)
         # Asking for `dist` asks for what is in it. Asking for `src` does not ask for `src/main.o`.
         above = PurePosixPath(part).parents
         if any(_is_in(path, name) and PurePosixPath(name) not in above for name in self.deliverables):
@@ -116,7 +120,7 @@ class _Noise:
             name = path.removeprefix(folder).removeprefix("/") + "/" * is_folder
             if (rules := self._rules(folder)) and (ignored := rules.check_file(name).include) is not None:
                 return path if ignored else None
-            if not folder:
+            if folder in TOPS:
                 return None
             folder = parent_of(folder)
 
@@ -125,7 +129,7 @@ class _Noise:
 
     def _read_rules(self, folder: str) -> "GitIgnoreSpec | None":
         names = [f"{folder}/.gitignore"] if folder else [".git/info/exclude", ".gitignore"]
-        lines = [] if folder else list(USUALLY_IGNORED)
+        lines = list(USUALLY_IGNORED) if folder in TOPS else []
         for name in names:
             lines += (file_bytes(self.start, name, self.store) or b"").decode("utf-8-sig", "replace").splitlines()
         return _compiled_rules(tuple(lines)) if lines else None

@@ -28,6 +28,7 @@ def edits(store, path, old, new, deliverables=(), **more):
     [
         *("out/a.txt", "src/run.log", "docs/html/index.html", "main.o", ".coverage", "node_modules/.cache/x"),
         *(".git/index", "lib/.hg/dirstate", "a.egg-info/PKG-INFO", ".eslintcache", "src/a.pyc"),
+        "(container)/root/.cache/pip/a",
     ],
 )
 def test_outputs_and_caches_are_no_edit_and_not_in_a_diff(store, path):
@@ -45,6 +46,8 @@ def test_compiled_programs_and_folders_that_a_tool_marks_are_outputs(store):
     [
         *((path, "1", ()) for path in ("main.c", "helper.c", "forced.log", "kept.log", "html/a", "build/a", ".env")),
         ("data.db", b"\0", ()),
+        ("(container)/srv/out/a", "1", ()),
+        ("(container)/usr/bin/tool", PROGRAM, ()),
         ("prog", PROGRAM, ["prog"]),
         ("out/report.csv", "1", ["out"]),
         ("out/report.csv", None, ["out/*.csv"]),
