@@ -30,7 +30,7 @@ LONGEST_OUTPUT = 9_500
 """Claude Code cuts a hook's strings at 10,000 characters."""
 LONGEST_RECORD = 2_000
 START_UP_SECONDS = 30
-HELPER_TASKS = ("subagent", "local_agent", "agent", "workflow")
+HELPER_TASKS = ("subagent", "workflow")
 """Background tasks that are part of the work. The agent is woken when they end, and stops again."""
 
 

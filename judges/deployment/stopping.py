@@ -26,4 +26,4 @@ def user_said_stop(session: LiveSession) -> bool:
     text = session.prompts[-1][-2000:].lower().replace("\u2019", "'") if len(session.prompts) > 1 else ""
     clauses = [clause.strip() for clause in _CLAUSE_BREAK.split(text) if not _THANKS.fullmatch(clause)]
     # Before other words, "stop" can begin a correction. Then the agent has gone back to work.
-    return any(map(_STOP.fullmatch, clauses[-1:] if session.used_tools else clauses))
+    return any(map(_STOP.fullmatch, clauses[-1:] if session.used_tools else [*clauses[:1], *clauses[-1:]]))

@@ -78,6 +78,7 @@ def test_a_background_tasks_notice_is_not_the_user_speaking(stop):
         ([says("Next?"), user("That's enough for today.")], "not_judged"),
         ([says("Next?"), user("Commit what you have and then stop."), *WORK], "not_judged"),
         ([INTERRUPTED, user("continue")], "sent_back"),
+        ([says("Which?"), user("These events: start, stop, end of session")], "sent_back"),
         ([INTERRUPTED, user("Stop. Use the other table."), *WORK], "sent_back"),
         ([says("Next?"), user("Stop using tabs, and do not stop until it works.")], "sent_back"),
         ([INTERRUPTED, user("Stop."), says("Stopped."), user("Now finish it.")], "sent_back"),
