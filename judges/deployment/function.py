@@ -1,6 +1,7 @@
 """From a run's records to the judge that it measured, or to the reason why that judge cannot be had."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -149,7 +150,8 @@ class _Connection:
         provider, _, name = settings["model"].partition(":")
         url = settings.get("base_url")
         users_own = (self.base_url, os.environ.get(f"{provider.upper()}_BASE_URL", "").rstrip("/"))
-        if provider == "scripted":  # It names code, as a user's judge does.
+        # A script's name is imported as a judge's is, unless it was made up for a function in memory.
+        if provider == "scripted" and re.fullmatch(r"[\w.:]+", name):
             require_trust(self.run, judges=[JudgeDescription(f"{name.partition(':')[0]}:", {})], trusted=self.trusted)
         elif url and url not in users_own and urlsplit(url).hostname not in KNOWN_HOSTS and not self.trusted:
             raise UserError(

@@ -123,7 +123,8 @@ class Hook:
                 return Decision("not_judged", f"{deployed.name} did not judge: an audit needs a budget of 2 or more")
             if not blocks:
                 brief = deployed.briefs(goal, rubric, self.visible_check)[deployed.agent.rubric]
-                return Decision("sent_back", audit_request(audit, brief, LONGEST_OUTPUT))
+                sources = [str(each) for each in (self.goal or "the user's request", self.rubric) if each]
+                return Decision("sent_back", audit_request(audit, brief, LONGEST_OUTPUT, sources))
             deployed = replace(deployed, judge=after_audit(deployed.judge))
         verdict = deployed(
             goal,

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from judges.logs.conversations import BoundedTranscript, Conversation, OldVerdict, label_of
+from judges.logs.conversations import BoundedTranscript, Conversation, OldVerdict, ends_in_a_stop, label_of
+from judges.logs.events import in_users_name
 from judges.logs.records import within_limit, zipfile
+from judges.logs.sessions import messages_of
 from judges.message_lists import text_of, with_call_ids
 from judges.messages import AssistantMessage, Message, ToolResult, UserMessage, tool_call
 
@@ -40,16 +42,17 @@ def conversations(header: dict[str, Any], samples: Iterable[dict[str, Any]]) -> 
     for sample in samples:
         entries = _resolved(sample.get("messages") or [], sample.get("attachments") or {})
         replies = (n for n, each in enumerate(entries) if each["role"] == "assistant" and each.get("source") != "input")
-        asked = [each for each in entries[: next(replies, None)] if each["role"] == "user"]
+        asked = [each.text for each in _messages(entries[: next(replies, None)]) if isinstance(each, UserMessage)]
+        messages = list(with_call_ids(_messages(entries)))
         label, verdicts = _scores(sample)
-        yield BoundedTranscript(with_call_ids(_messages(entries))).conversation(
-            text_of(asked[-1]["content"]) if asked else "",
+        yield BoundedTranscript(messages).conversation(
+            asked[-1] if asked else "",
             position=f"{sample['id']}.{sample.get('epoch', 1)}",
             task=f"{header['eval']['task']}/{sample['id']}",
             agent=header["eval"].get("model"),
             label=label,
             verdicts=verdicts,
-            finished=not (sample.get("limit") or sample.get("error")),
+            finished=ends_in_a_stop(messages) and not (sample.get("limit") or sample.get("error")),
             sample=True,
         )
 
@@ -68,7 +71,7 @@ def _messages(entries: list[dict[str, Any]]) -> Iterator[Message]:
     for entry in entries:
         text = text_of(entry.get("content"))
         if entry["role"] == "user" and not text.lstrip().startswith(TOLD_ITS_SCORE):
-            yield UserMessage(text)
+            yield from messages_of(in_users_name(text))
         elif entry["role"] == "assistant":
             calls = entry.get("tool_calls") or ()
             yield AssistantMessage(text, tuple(tool_call(c["id"], c["function"], c.get("arguments")) for c in calls))

@@ -11,6 +11,7 @@ import judges
 from judges import Cascade, Claim, Experiment, Observer, UserError
 from judges.deployment import working_tree
 from judges.snapshots import MemoryStore, changed_paths, texts_of
+from tests.conftest import ROOT
 from tests.logs.samples import chat, write_lines
 from tests.stub_server import StubServer
 
@@ -62,7 +63,7 @@ def test_a_tuned_judge_follows_the_users_costs(measured):
 @pytest.mark.slow
 def test_the_default_is_the_pick_and_the_hook_keeps_its_threshold(measured, cli):
     picked, gate = measured.compare(false_accept_cost=10).recommendation, judges.deploy(measured, false_accept_cost=10)
-    assert (gate.name, gate.threshold) == (picked.pick, picked.threshold) == ("observer[tuned]", gate.threshold)
+    assert (gate.name, gate.threshold, picked.pick) == ("observer[tuned]", picked.threshold, "observer[tuned]")
     printed = cli("hook", "--from", measured.folder, "--false-accept-cost", 10, input="").stdout
     assert f"--threshold={gate.threshold}" in printed and "cost" not in printed
 
@@ -84,6 +85,11 @@ def test_a_judge_of_an_earlier_version_is_refused_also_as_a_member(measured):
         judges.deploy(with_judge(measured, "observer", lambda each: structs.replace(each, version=1)), "observer")
     with pytest.raises(UserError, match="member 2: it was version 1"):
         judges.deploy(with_judge(measured, "both", age_member), "both")
+
+
+def test_a_judge_that_the_first_release_measured_is_refused_with_the_upgrade_step():
+    with pytest.raises(UserError, match=r"(?s)version 1 of `grader`.*Measure it again.*0\.1\.0"):
+        judges.deploy(ROOT / "data" / "study" / "paired", "grader", model="anthropic:any")
 
 
 @pytest.mark.slow

@@ -103,6 +103,7 @@ def test_a_goal_that_ends_at_its_own_limit_is_no_accept(read):
 
 CUT_SHORT = says("The first part is")
 CUT_SHORT["message"]["stop_reason"] = "max_tokens"
+INSPECT_CALL = {"role": "assistant", "content": "", "tool_calls": [{"id": "a", "function": "bash"}]}
 OUTCOME = [{"type": "user.message", "content": "Go."}, {"type": "agent.message", "content": "Starting."}]
 
 
@@ -132,6 +133,7 @@ OUTCOME = [{"type": "user.message", "content": "Go."}, {"type": "agent.message",
         ([atif(step("Let me look.", "bash", results=["app.py"]))], False),
         ([atif(step('{"task_complete": false}', results=["$"]))], False),
         ([atif(step("Done.", "finish"))], True),
+        ([{"eval": {"task": "t"}, "samples": [{"id": 1, "messages": [*chat("Go."), INSPECT_CALL]}]}], False),
         ([{"trajectory_format": "mini-swe-agent-1", "messages": chat("Go.", "```bash\nls\n```")}], False),
     ],
 )
@@ -168,6 +170,7 @@ HELLO = linked(user("Hello."), says("Hello."))
         [user(LIVE), says("First."), user(f"Stop hook feedback:\n{OLD}"), says("Kept.")],
         rollout(message("user", OLD), event("turn_aborted"), *turn(LIVE, DONE)),
         rollout(*turn(OLD, *CODEX_WORK, DONE), event("thread_rolled_back", num_turns=1), *turn(LIVE, DONE)),
+        [{"eval": {"task": "t"}, "samples": [{"id": 1, "messages": chat(LIVE) + chat(f"<skill>{OLD}", "Kept.")}]}],
         [*chat(OLD), *chat("[Request interrupted by user]"), *chat(LIVE, "Kept.")],
         chat(LIVE, "First.", f'<hook_prompt id="1">{OLD}</hook_prompt>', "Kept."),
         [{"reward": 1, "messages": chat(LIVE, "First.", f"Stop hook feedback: {OLD}", "Kept.")}],
