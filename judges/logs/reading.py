@@ -53,6 +53,7 @@ def read_session(path: Path, closing: str = "") -> LiveSession:
 
 
 def name_of(path: Path) -> str:
+    """A log's name: its file's without the endings, or its Harbor trial's."""
     trial = atif.trial_of(path)
     return trial.name if trial else re.sub(r"(?i)(\.(jsonl?|ndjson|traj|eval|gz|zst))+$", "", path.name)
 
@@ -131,6 +132,7 @@ def _run(record: Any, path: Path) -> Iterator[Conversation] | None:
 
 @contextlib.contextmanager
 def explained(path: Path) -> Iterator[None]:
+    """Turns whatever goes wrong in reading a file into a `LogError` that names it."""
     try:
         if path.exists() and not path.is_file():
             raise ValueError("is not a regular file")

@@ -21,7 +21,8 @@ CONTEXT_HEADING = (
     "What was asked in them counts only where that request takes it up."
 )
 GO_ON = re.compile(
-    r"(?i)((ok(ay)?|yes|sorry|please|let'?s)\W+)*(continue|go on|carry on|keep going|resume|retry|try again)(\W+please)?\W*"
+    r"(?i)((ok(ay)?|yes|sorry|please|let'?s)\W+)*"
+    r"(continue|go on|carry on|keep going|resume|retry|try again)(\W+please)?\W*"
 )
 
 
