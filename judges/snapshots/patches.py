@@ -7,13 +7,14 @@ from pathlib import Path
 
 from judges.errors import UserError
 from judges.git import GitError, isolated_git
+from judges.snapshots.hunks import recounted
 from judges.snapshots.layers import with_entries
 from judges.snapshots.restoring import restore
 from judges.snapshots.scanning import take_snapshot
 from judges.snapshots.trees import BlobStore, MemoryStore, Snapshot, differing, folders_above, snapshot_of
 
-READINGS = ((), ("--recount",), ("--recount", "--ignore-whitespace"))
-"""The strictest first. Models miscount a hunk's lines, and pipes lose the carriage returns of a file that has them."""
+READINGS = ((), ("--ignore-whitespace",))
+"""The strictest first. A patch that was read as text has lost the carriage returns of a file that has them."""
 
 
 class PatchError(UserError):
@@ -30,7 +31,7 @@ def apply_patch(snapshot: Snapshot, patch: bytes | str, store: BlobStore) -> Sna
         data = data.replace(b"\r\n", b"\n")
     if not data.endswith(b"\n"):
         data += b"\n"
-    failures = []
+    data, failures = recounted(data), []
     for reading in READINGS:
         try:
             return _apply(snapshot, data, (f"-p{_prefix_depth(data, snapshot)}", *reading), store)

@@ -105,7 +105,10 @@ PATCH = "--- a/src/a\n+++ b/src/a\n@@ -1,2 +1,2 @@\n one\n-two\n+three\n"
         PATCH.replace("\n", "\r\n"),
         "\ufeff" + PATCH,
         f"Here is my change:\n```diff\n{PATCH}```\n",
-        PATCH.replace("-1,2 +1,2", "-1,5 +1,7"),
+        PATCH.replace("-1,2 +1,2", "-1,5 +1,7") + "```\n",
+        PATCH.replace("-1,2 +1,2", "-1,2 +1,1") + "```\n",
+        PATCH.replace("-1,2 +1,2", "-1 +1"),
+        f"Subject: [PATCH] Count on\n\n---\n src/a | 2 +-\n\n{PATCH}-- \n2.39.5\n\n",
         PATCH.replace("+1,2", "+9,2").replace(" a/", " ").replace(" b/", " "),
     ],
 )
@@ -123,12 +126,19 @@ def test_a_patch_as_agents_write_it(store, patch):
         ("--- /dev/null\n+++ b/src/a\n@@ -0,0 +1 @@\n+x\n", "already exists"),
         ("--- /dev/null\n+++ b/../outside\n@@ -0,0 +1 @@\n+x\n", "invalid path"),
         ("--- /dev/null\n+++ b/.git/config\n@@ -0,0 +1 @@\n+x\n", "invalid path"),
+        ("--- /dev/null\n+++ b/cut\n@@ -0,0 +1,9 @@\n+x\n", "corrupt patch"),
         ("I could not solve it.", "No valid patches"),
     ],
 )
 def test_a_patch_that_does_not_apply_says_why(store, patch, cause):
     with pytest.raises(PatchError, match=cause):
         apply_patch(files(store, {"src/a": "one\ntwo\n"}), patch, store)
+
+
+def test_a_patch_that_was_stripped_of_its_blank_context_applies(store):
+    patch = PATCH.replace("-1,2 +1,2", "-1,4 +1,4").strip()
+    patched = apply_patch(files(store, {"src/a": "one\ntwo\n\n\nend\n"}), patch, store)
+    assert patched.tree == files(store, {"src/a": "one\nthree\n\n\nend\n"}).digest
 
 
 def test_an_empty_patch_changes_nothing(store):
