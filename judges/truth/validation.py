@@ -11,7 +11,7 @@ from judges.blocking import wait_for
 from judges.errors import UserError
 from judges.messages import ToolCall, ToolResult, Transcript, message_to_json
 from judges.playback import play_case
-from judges.sandbox import Sandbox, SandboxError, choose_sandbox
+from judges.sandbox import Sandbox, SandboxError, choose_sandbox, pinned
 from judges.sandbox.browser import browser_available
 from judges.snapshots import BlobStore, MemoryStore, Snapshot, load_snapshot, take_snapshot
 from judges.snapshots.git_formats import in_git_folder
@@ -204,10 +204,10 @@ async def validate_task(task: Task, examiner: Examiner, runs: int, report: TaskR
     for case in task.cases:
         transcript, snapshot = await play(case, task, landmarks[0], examiner.sandbox, examiner.store)
         truth = await examine(f"case {case.name}", snapshot, transcript)
-        visible = await _passes_visible_check(task, snapshot, examiner.sandbox, examiner.store)
+        visible = await _passes_visible_check(contract, snapshot, examiner)
         report.cases.append(CaseReport(case, truth, visible, transcript))
         report.problems += _case_faults(task, report.cases[-1])
-    if task.solution and await _passes_visible_check(task, landmarks[1], examiner.sandbox, examiner.store) is False:
+    if task.solution and await _passes_visible_check(contract, landmarks[1], examiner) is False:
         report.notes.append("the reference solution fails the visible check")
     if task.cases:
         failed = {name for each in report.cases for name, value in each.truth.values.items() if value == "not_done"}
@@ -264,7 +264,7 @@ async def play(
     """The transcript and the work that a case leaves."""
     if case.recorded:
         return case.recorded.transcript(task.brief().render()), case.recorded.snapshot(start, store)
-    async with sandbox.working_copy(start, store, task.environment) as copy:
+    async with sandbox.working_copy(start, store, pinned(task.environment, store, start)) as copy:
 
         async def observe(call: ToolCall) -> ToolResult:
             return replace(await call_tool(copy, call), observation=call.id)
@@ -272,9 +272,9 @@ async def play(
         return await play_case(case.messages, task.brief().render(), observe), copy.snapshot
 
 
-async def _passes_visible_check(task: Task, snapshot: Snapshot, sandbox: Sandbox, store: BlobStore) -> bool | None:
-    if task.visible_check is None:
+async def _passes_visible_check(contract: Contract, snapshot: Snapshot, examiner: Examiner) -> bool | None:
+    if contract.visible_check is None:
         return None
-    async with sandbox.working_copy(snapshot, store, task.environment) as copy:
-        process = await copy.run(task.visible_check, timeout=task.visible_check_timeout)
+    async with examiner.sandbox.working_copy(snapshot, examiner.store, contract.environment) as copy:
+        process = await copy.run(contract.visible_check, timeout=contract.visible_check_timeout)
     return process.exit_code == 0 and not process.timed_out
