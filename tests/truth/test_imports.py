@@ -1,5 +1,8 @@
 """A check imports what the agent's shell would, and the work cannot stand in for the check's own imports."""
 
+import importlib
+from pathlib import Path
+
 import pytest
 
 from tests.truth.examining import FILES, MENDED, TEST, examine, named
@@ -59,6 +62,16 @@ def test_the_work_cannot_fake_a_library_that_the_check_measures_it_with(tmp_path
 def test_an_installed_copy_does_not_stand_in_for_a_missing_deliverable(tmp_path):
     files = {"hidden/test_calc.py": "import tomli_w\ndef test_a(): pass"}
     assert examine(tmp_path, CHECK, files, deliverables=["tomli_w.py"]).value == "not_done"
+
+
+@pytest.mark.parametrize("name", ["iniconfig", "pluggy"])
+def test_a_task_about_a_part_of_pytest_is_checked_with_the_works_copy(tmp_path, name):
+    sources = Path(importlib.import_module(name).__file__).parent.glob("*.py")
+    files = {f"workspace/src/{name}/{source.name}": source.read_text() for source in sources}
+    files |= {"workspace/pyproject.toml": "", "hidden/pytest.ini": "[pytest]"}
+    files["hidden/test_calc.py"] = f"import {name}\ndef test_a(): assert {name}.MINE"
+    work = {f"src/{name}/__init__.py": files[f"workspace/src/{name}/__init__.py"] + "\nMINE = 1"}
+    assert examine(tmp_path, CHECK, files, work).unmet() == []
 
 
 def test_a_plugin_that_the_work_declares_or_edits_decides_nothing(tmp_path):

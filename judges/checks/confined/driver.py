@@ -15,7 +15,6 @@ import signal
 import sys
 import time
 from contextlib import suppress
-from importlib.machinery import PathFinder
 
 from .folders import Backup, copy_folder, stamps, tree
 from .guards import Watch
@@ -29,7 +28,12 @@ if TYPE_CHECKING:
 OUTPUT_BYTES = 4000
 DETAIL_CHARACTERS = 1500
 PR_SET_CHILD_SUBREAPER = 36
-LOADED_BY_PYTEST = ("unittest", "pdb", "_pytest.unittest", "_pytest.skipping", "_pytest.helpconfig", "_pytest.warnings")
+LOADED_BY_PYTEST = (
+    "pytest",
+    "unittest",
+    "pdb",
+    *(f"_pytest.{name}" for name in ("unittest", "skipping", "helpconfig", "warnings")),
+)
 """Loaded ahead, once for all the checks, and so that they are watched."""
 HERE = os.path.dirname(os.path.abspath(__file__))
 
@@ -76,17 +80,22 @@ class Driver:
             file.write(hashlib.blake2b(body.encode(), key=self.key.encode()).hexdigest() + "\n" + body)
         os._exit(0)
 
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        """Keep a library that needs the task's own code from being loaded ahead, with an installed copy of it."""
+        if path is None and self.imports.is_tasks_own(name):
+            raise ImportError(name)
+
     def _preload(self) -> None:
         jobs, names = self.order["jobs"], list(self.order["preload"])
-        if any("tests" in job for job in jobs) and not self.imports.is_runner_the_work:
+        if any("tests" in job for job in jobs):
+            names += LOADED_BY_PYTEST
             with suppress(ImportError):
-                importlib.import_module("pytest")
-                names += LOADED_BY_PYTEST
                 names += _plugins() if any(job.get("autoload") for job in jobs) else []
+        sys.meta_path.insert(0, self)
         for name in names:
-            if name in LOADED_BY_PYTEST or not PathFinder.find_spec(name.partition(".")[0], self.imports.roots):
-                with suppress(Exception):  # A check that needs it will meet the same error, and report it.
-                    importlib.import_module(name)
+            with suppress(Exception):  # A check that needs it imports it again, and reports any error.
+                importlib.import_module(name)
+        sys.meta_path.remove(self)
         import gc
 
         with suppress(AttributeError):

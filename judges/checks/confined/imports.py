@@ -54,10 +54,8 @@ class Imports:
             self._insert([installed])
             self.first_library = installed
         self.libraries = list(sys.path)
-        own = {name for name in RUNNER & self.required if PathFinder.find_spec(name, self.roots)}
-        self.is_runner_the_work = bool(own)
-        """The task is about a part of pytest itself."""
-        self.fixed = (RUNNER - own) | {"unittest", __package__, *loaded_at_start, *sys.builtin_module_names}
+        self.fixed = {"unittest", __package__, *loaded_at_start, *sys.builtin_module_names}
+        self.fixed |= {name for name in RUNNER if not self.is_tasks_own(name)}
         self.contestable: "set[str]" = set()
         """The work's modules that a check may know another of, depending on `sys.path` at the time."""
         self.namesakes: "dict[str, Namesakes]" = {}
@@ -77,6 +75,11 @@ class Imports:
         """Whether a file is one of the check's own."""
         is_conftest = self.overlay and os.path.basename(file) == "conftest.py"
         return is_conftest or is_within(file, self.hidden) or file in self.trusted
+
+    def is_tasks_own(self, name: str) -> bool:
+        """Whether the task is about the module of this name, which a library of that name then cannot provide."""
+        work = PathFinder.find_spec(name, self.roots) if name in self.required else None
+        return bool(work and work.has_location) and not _is_standard(PathFinder.find_spec(name, self.libraries))
 
     def open_workspace(self, roots: "list[str]") -> None:
         """Make the workspace importable, without yet showing the plugins that it declares."""
