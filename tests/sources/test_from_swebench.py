@@ -144,6 +144,12 @@ def test_rows_are_the_same_in_each_format(tmp_path, row):
     assert expected[ID].fail_to_pass == ("tests/test_calc.py::test_two",)
 
 
+def test_a_file_that_is_cut_short_loses_no_row_unseen(tmp_path, row):
+    (tmp_path / "rows.jsonl").write_text(f"{json.dumps(row)}\n{json.dumps(row)[:40]}")
+    with pytest.raises(UserError, match="cut short"):
+        read_instances(tmp_path / "rows.jsonl")
+
+
 def test_a_trajectory_is_never_joined_to_another_runs_patch(tmp_path, row):
     patch = row["patch"]
     submitted = {"same": patch, "other": row["test_patch"], "crashed": "Traceback (most recent call last)"}
@@ -155,6 +161,18 @@ def test_a_trajectory_is_never_joined_to_another_runs_patch(tmp_path, row):
     assert (found["crashed"].patch, found["crashed"].problem) == ("", None)
     assert "another patch" in found["other"].problem
     assert "no trajectory" in found["unlogged"].problem
+
+
+def test_one_prediction_is_not_given_to_two_logs(tmp_path, row):
+    chat = json.dumps([{"role": "user", "content": "Mend it."}, {"role": "assistant", "content": "Done."}])
+    logs = write_files(tmp_path / "logs", {"once/log.json": chat, "twice/a.json": chat, "twice/b.json": chat})
+    predictions = lines(tmp_path / "preds.jsonl", [prediction("m", row["patch"], name) for name in ("once", "twice")])
+    found = read_submissions(predictions, logs, {"once", "twice"})
+    assert [(each.instance, each.patch, bool(each.problem)) for each in found] == [
+        ("once", row["patch"], False),
+        ("twice", None, True),
+        ("twice", None, True),
+    ]
 
 
 def test_the_test_files_go_into_the_command_as_text():

@@ -23,7 +23,7 @@ from judges.models import ModelError, ModelSpec
 from judges.progress import Update
 from judges.sandbox import Environment, Process, Sandbox, choose_sandbox, pinned
 from judges.snapshots import MemoryStore, Snapshot, apply_patch, commit_files, laid_over, only, restore, snapshot_of
-from judges.tasks import load_task
+from judges.tasks import Task, load_task
 from judges.tasks.files import MAX_FILE_BYTES
 from judges.truth import Examiner
 from judges.truth.examiner import cores
@@ -184,14 +184,12 @@ class _Miner:
         files = [path for path in self.commit.tests if path in self.after.entries and self.runner.is_runnable(path)]
         mended, whole = await self._find_tests(files)
         new_tests = self._new_among(mended | whole.passed | whole.failed)
-        hidden_names = new_tests | {Path(path).name for path in self.commit.tests if path not in self.before.entries}
-        message = git(self.project.repo, "show", "--no-patch", "--no-show-signature", "--format=%B", self.commit.id)
-        goal = goal_from_message(message, hidden_names)
-        if not goal and not self.project.goal_writer:
-            raise Unsuitable("its message says nothing but the names of its tests; give --model")
-        broken = [test for test in whole.failed if self.runner.title(test) not in new_tests]
+        new_files = [path for path in self.commit.tests if path not in self.before.entries]
+        hidden_names = new_tests | {Path(path).name for path in new_files}
+        broken = [test for test in whole.failed if new_tests.union(new_files).isdisjoint(test.split("::"))]
+        message = self._message(hidden_names)
         table: dict[str, Any] = {
-            "goal": goal or "Do what the tests demand.",
+            "goal": message,
             "tags": ["command-provable", "from-git"],
             "visible_check": self.project.visible_check or self.runner.visible_check(broken),
             "repository": str(self.project.repo),
@@ -199,17 +197,25 @@ class _Miner:
             "environment": self.project.environment.model_dump(mode="json", exclude_defaults=True),
             "criteria": self._criteria(mended, files, whole.passed - mended),
         }
+        await CaseMaker(self._write(table), self.changes, self.examiner).make(self._test_changes(), new_tests)
+        if writer := self.project.goal_writer:
+            test_patch = self._patch(self.commit.tests).decode(errors="replace")
+            goal = await writer.write(message, test_patch, hidden_names)
+            self._write(table | {"goal": goal, "tags": [*table["tags"], "model-written-goal"]})
+
+    def _message(self, hidden_names: set[str]) -> str:
+        whole = git(self.project.repo, "show", "--no-patch", "--no-show-signature", "--format=%B", self.commit.id)
+        message = goal_from_message(whole, hidden_names)
+        if not message and not self.project.goal_writer:
+            raise Unsuitable("its message says nothing but the names of its tests; give --model")
+        return message or "(The commit has no message.)"
+
+    def _write(self, table: dict[str, Any]) -> Task:
         write_toml(self.folder / "task.toml", table, readable=True)
         if (self.folder / "task.toml").stat().st_size > MAX_FILE_BYTES:
             limit = f"{MAX_FILE_BYTES // 1_000_000} MB"
             raise Unsuitable(f"the names of its suite's tests take over {limit}; run fewer with --test-command")
-        await CaseMaker(load_task(self.folder), self.changes, self.examiner).make(self._test_changes(), new_tests)
-        if writer := self.project.goal_writer:
-            table["goal"] = await writer.write(
-                goal, self._patch(self.commit.tests).decode(errors="replace"), hidden_names
-            )
-            table["tags"].append("model-written-goal")
-            write_toml(self.folder / "task.toml", table, readable=True)
+        return load_task(self.folder)
 
     async def _find_tests(self, files: list[str]) -> tuple[frozenset[str], SuiteResult]:
         """The tests that the commit mends, and the whole suite's result after it. The task's checks confirm both."""

@@ -19,6 +19,7 @@ from judges.errors import SandboxError, UserError
 from judges.git import GitError, git
 from judges.interop.sources.made import MadeTasks, Unsuitable, absolute, staging, write_file, write_toml
 from judges.interop.sources.swebench_files import Instance, Submission, as_patch, read_instances, read_submissions
+from judges.logs import LogError, read_log
 from judges.progress import Update
 from judges.sandbox import Environment, Sandbox, choose_sandbox
 from judges.snapshots import (
@@ -165,6 +166,7 @@ class _TaskWriter(ABC):
                     raise Unsuitable(submission.problem)
                 self._write_case(submission, name, whose)
             except (Unsuitable, PatchError) as cause:
+                shutil.rmtree(self.folder / "attempts" / name, ignore_errors=True)
                 refused[f"{submission.instance}/{name}"] = str(cause)
         return refused
 
@@ -173,7 +175,7 @@ class _TaskWriter(ABC):
         case |= self.write_work(patch, f"attempts/{name}/work")
         if submission.log:
             case["log"] = f"attempts/{name}/{submission.log.name}"
-            shutil.copyfile(submission.log, self.folder / case["log"])
+            _copy_log(submission.log, self.folder / case["log"])
         elif "folder" in case:
             case["message"] = patch or "(The prediction holds no patch.)"
         write_toml(self.folder / "cases" / f"{name}.toml", case)
@@ -242,6 +244,17 @@ class _InImage(_TaskWriter):
                 raise PatchError(f"the patch does not apply: {process.output.strip()}")
             await copy.refresh()
             return copy.snapshot
+
+
+def _copy_log(log: Path, copy: Path) -> None:
+    """Some formats go on in other files, or say there how the run ended, and a copy of one file would lose that."""
+    shutil.copyfile(log, copy)
+    try:
+        original, copied = ([(run.transcript, run.finished) for run in read_log(path)] for path in (log, copy))
+    except LogError as error:
+        raise Unsuitable(f"{log} cannot be read without the files beside it: {error.cause}") from None
+    if original != copied:
+        raise Unsuitable(f"{log} is not whole without the files beside it")
 
 
 def filled(command: str, files: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from judges.errors import UserError
 from judges.interop.logs.finding import find_logs
 from judges.logs import LogError, name_of, read_log
 from judges.logs.reading import explained
-from judges.logs.records import read_records
+from judges.logs.records import open_text, read_records
 from judges.tasks.files import Table, Text, parse
 
 _TestNames = Annotated[tuple[str, ...], BeforeValidator(lambda v: json.loads(v) if isinstance(v, str) else v)]
@@ -81,18 +82,20 @@ def read_submissions(predictions: Path | None, trajectories: Path | None, ids: C
     by_instance: dict[str, list[Submission]] = {}
     for prediction in predicted:
         by_instance.setdefault(prediction.instance, []).append(prediction)
-    joined = [_joined(each, by_instance.get(each.instance, [])) for each in logged]
-    with_log = {each.instance for each in logged}
-    lacking = [each for each in predicted if each.instance not in with_log]
+    logs = Counter(each.instance for each in logged)
+    joined = [_joined(each, by_instance.get(each.instance, []), logs[each.instance]) for each in logged]
+    lacking = [each for each in predicted if each.instance not in logs]
     return joined + [replace(each, problem="its prediction has no trajectory") for each in lacking]
 
 
-def _joined(logged: Submission, predictions: list[Submission]) -> Submission:
+def _joined(logged: Submission, predictions: list[Submission], logs_of_instance: int) -> Submission:
     """A transcript beside another run's patch would give judges one piece of work and the checks another."""
     if logged.problem or (logged.patch is not None and not predictions):
         return logged
     if not predictions:
         return replace(logged, problem="its trajectory holds no patch, and it has no prediction")
+    if logged.patch is None and logs_of_instance > 1:
+        return replace(logged, problem="it has several trajectories, and nothing shows which made its prediction")
     fitting = [each for each in predictions if logged.patch is None or _changes(each.patch) == _changes(logged.patch)]
     if not fitting:
         return replace(logged, problem="its trajectory submitted another patch than its prediction")
@@ -155,6 +158,7 @@ def _rows(path: Path) -> list[tuple[str, dict[str, Any]]]:
             records = parquet.read_table(path).to_pylist()
         else:
             records = list(read_records(path))
+            _require_whole(path)
     if len(records) == 1 and isinstance(records[0], dict) and all(isinstance(v, dict) for v in records[0].values()):
         records = [{"instance_id": name} | row for name, row in records[0].items()]  # As in preds.json.
     if not records:
@@ -166,3 +170,11 @@ def _rows(path: Path) -> list[tuple[str, dict[str, Any]]]:
         row = {key.strip().lower(): value for key, value in record.items() if value is not None}
         rows.append((f"{path}, row {number}", row))
     return rows
+
+
+def _require_whole(path: Path) -> None:
+    """The reader passes over half of a last line, as a live log has. Here that would lose a row unseen."""
+    with open_text(path) as file:
+        last = "".join(deque(file, maxlen=1)).strip()
+    if last and not last.endswith(("}", "]")):
+        raise UserError(f"{path}: its last row is cut short")
