@@ -11,6 +11,7 @@ from pathlib import Path
 
 from judges.errors import UserError
 from judges.git import GitError, git
+from judges.sandbox.toolchain import own_data
 
 # Its own /proc leads to no other process's files, its own /dev has no disks, and with no capability it cannot unmount.
 OPTIONS = ("--unshare-pid", "--die-with-parent", "--cap-drop", "ALL", "--dev-bind", "/", "/")
@@ -51,6 +52,10 @@ class Concealment:
         self.check_folder(folder)
         mounts: list[tuple[str, ...]] = [("--dev-bind", path, path) for pattern in DEVICES for path in glob(pattern)]
         mounts += [cover(path, path) for path in self.hidden if path.exists()]
+        # A source repository often holds the virtual environment that the task, or the program itself, runs in.
+        kept = [found.parent for path in self.hidden if path.is_dir() for found in path.glob("*/pyvenv.cfg")]
+        mounts += [("--ro-bind", str(path), str(path)) for path in kept if not path.is_symlink()]
+        mounts += [cover(path, path) for path in own_data() if path.exists() and any(map(path.is_relative_to, kept))]
         mounts.append(("--bind", str(workspace), str(workspace)))
         for path, name in (installed or {}).items():
             own = (workspace / name).resolve()

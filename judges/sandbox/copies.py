@@ -10,7 +10,7 @@ from judges.sandbox.shell import Process, Shell
 from judges.sandbox.threads import file_work, machine_faults
 from judges.snapshots import BlobStore, Entry, MemoryStore, Snapshot, changed_paths, snapshot_of, take_snapshot
 from judges.snapshots.git_formats import in_git_folder
-from judges.snapshots.restoring import LARGE
+from judges.snapshots.stamps import LARGE
 
 Files = Snapshot | Mapping[str, bytes]
 """A folder's contents: a snapshot in the copy's store, or each file's bytes by its path."""

@@ -69,7 +69,7 @@ class Sandbox(ABC):
         self._supervisor = [bash, "--norc", "-c", SUPERVISOR, "supervisor"]
         self.scratch = Path(tempfile.mkdtemp(dir=_scratch_root()))
         weakref.finalize(self, _remove, self.scratch, os.getpid())
-        secrets = (*hide, *own_secrets(), Path.home(), self.scratch.parent, tempfile.gettempdir())
+        secrets = (*hide, *own_secrets(), Path.home(), self.scratch.parent, Path(tempfile.gettempdir()))
         self.hidden = tuple({Path(path).resolve() for path in secrets if os.path.exists(path)} - {Path("/")})
         self._tools = self._grant(self.scratch / "venv", "/opt/venv")
         self._toolchain = build_toolchain(self._tools.source, self._tools.target, self.hidden)

@@ -65,7 +65,8 @@ def own_secrets() -> list[Path]:
 
 
 def _installed_packages() -> list[Path]:
-    return [Path(folder, "judges") for folder in (*library_folders(), *site.getsitepackages([sys.base_prefix]))]
+    sites = [*library_folders(), *map(Path, site.getsitepackages([sys.base_prefix]))]
+    return [folder / "judges" for folder in sites]
 
 
 def build_toolchain(folder: Path, seen_at: Path, hidden: Sequence[Path]) -> Interpreter:

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from pydantic import ValidationError
 
-from judges.errors import SandboxError, UserError
+from judges.errors import UserError
 from judges.sandbox import Environment, Limits, choose_sandbox, pinned
 from judges.snapshots import MemoryStore, diff, snapshot_of, texts_of
 from tests.containers import base_image, owned_by, podman  # noqa: F401
@@ -115,7 +115,7 @@ def test_a_bad_image_gives_its_cause(image, tmp_path, monkeypatch):
     with pytest.raises(UserError, match=r"(?s)does not build.*missing"):
         in_turn(Environment(dockerfile=dockerfile), "true")
     dockerfile.write_text(f"FROM {image}\nRUN rm /bin/stat\n")
-    with pytest.raises(SandboxError, match="the image has no stat"):
+    with pytest.raises(UserError, match="the image has no stat"):
         in_turn(Environment(dockerfile=dockerfile), "true")
     monkeypatch.setenv("JUDGES_CONTAINER_ENGINE", str(tmp_path / "podman"))
     with pytest.raises(UserError, match="not installed"):
@@ -126,7 +126,7 @@ def test_a_bad_image_gives_its_cause(image, tmp_path, monkeypatch):
 def test_only_a_container_that_is_given_the_network_has_an_interface(image):
     environment = Environment(image=image, network="checks")
     assert in_turn(environment, "ls /sys/class/net")[0] == ["lo\n"]
-    assert environment.for_checks().network == "all"
+    assert in_turn(environment.for_checks(), "ls /sys/class/net")[0] == ["eth0\nlo\n"]
 
 
 @pytest.mark.slow

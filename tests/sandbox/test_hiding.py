@@ -76,6 +76,11 @@ def test_git_gives_nothing_away_from_any_related_repository(sandbox, tmp_path):
     assert concealed(sandbox, hidden, tmp_path / "tree", f"{command}; cat agent.sh") == "agent"
 
 
+def test_a_virtual_environment_in_a_hidden_repository_stays(sandbox, tmp_path):
+    write(tmp_path, {"source/fix.py": "marker", "source/.venv/pyvenv.cfg": "settings"})
+    assert concealed(sandbox, [tmp_path / "source"], tmp_path, "cat source/fix.py source/.venv/*") == "settings"
+
+
 def test_what_cannot_be_hidden_is_refused(sandbox, tmp_path):
     with pytest.raises(CannotConceal, match="move it out"):
         sandbox.concealment([tmp_path]).check_folder(tmp_path / "inside")

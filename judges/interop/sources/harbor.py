@@ -15,7 +15,7 @@ from judges.blocking import wait_for
 from judges.checks.reward import EXPECTED_CHANGES, SOLUTION_VARIABLES, RewardCheck, Solved, Verification, solve
 from judges.checks.reward_tools import changed_tools, tool_keys
 from judges.checks.work import Work
-from judges.errors import UserError
+from judges.errors import SandboxError, UserError
 from judges.interop.sources.harbor_format import HarborTask, harbor_folders
 from judges.progress import Update
 from judges.sandbox import Sandbox, choose_sandbox, pinned
@@ -107,7 +107,7 @@ async def _convert_all(
                 try:
                     await _convert(tasks[name], Path(trial, name), terms, sandbox)
                     Path(trial, name).rename(out / name)
-                except UserError as error:
+                except (UserError, SandboxError, OSError) as error:
                     refused[name] = str(error).replace(f"{trial}/", "")
             finished += 1
             if progress:

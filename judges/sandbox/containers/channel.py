@@ -96,6 +96,11 @@ class Channel:
             self._socket.close()
             self._complaints.close()
 
+    @property
+    def status(self) -> int | None:
+        """How the engine's command ended."""
+        return self._client.returncode
+
     async def _send(self, data: bytes) -> None:
         try:
             await self._loop.sock_sendall(self._socket, data)
@@ -116,4 +121,4 @@ class Channel:
 
     def _ended(self) -> SandboxError:
         said = os.pread(self._complaints.fileno(), 2000, 0).decode(errors="replace").strip()
-        return SandboxError(f"the container has ended, or did not start: {said}")
+        return SandboxError(f"the container did not start, or has ended: {said}")

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from judges.errors import SandboxError
+from judges.errors import SandboxError, UserError
 from judges.sandbox import usage
 from judges.sandbox.containers.channel import Channel, marker, quoted
 from judges.sandbox.containers.engine import Engine, Image, Owner
@@ -23,6 +23,7 @@ PRIVATE = "/dev/judges"
 """Memory that holds our tools and further folders. No image has anything there, and no checkpoint covers it."""
 SPARE_THREADS = 16
 GRACE_SECONDS = 10
+NOT_FOUND = 127
 
 
 class Container:
@@ -210,5 +211,11 @@ async def started(
         commands = Channel([engine.program, "run", *options, "--entrypoint", "/bin/sh", image.id, *servant])
         container = Container(engine, name, commands, limits, image)
         stack.push_async_callback(container._stop)
-        await container._set_up(environment.workdir or image.workdir, servant, stack)
+        try:
+            await container._set_up(environment.workdir or image.workdir, servant, stack)
+        except SandboxError as error:
+            await stack.aclose()
+            if commands.status == NOT_FOUND:
+                raise UserError(f"the task's image lacks a program that we need: {error}") from None
+            raise
         yield container

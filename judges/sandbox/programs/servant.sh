@@ -20,7 +20,7 @@ _bash=$_program
 _own=/dev/judges/$$
 set --
 for _name in sh cat head stat readlink mkdir mkfifo chown rm setsid cp; do
-    _find $_name || { echo "the image has no $_name" >&2; exit 1; }
+    _find $_name || { echo "the image has no $_name" >&2; exit 127; }
     set -- "$@" "$_program"
 done
 _cp=$_program
