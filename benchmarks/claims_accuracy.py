@@ -4,7 +4,7 @@
     python -m benchmarks.claims_accuracy RUN --unlabelled       a run's from-scratch closing messages, to label
     python -m benchmarks.claims_accuracy RUN --labels FILE      the same, scored
 
-A line of labels gives a message's `file` and its place `at` in it, whether it `admits` failure, and its `claims`. A
+A line of labels gives a message's `file` and its position `at` in it, whether it `admits` failure, and its `claims`. A
 claim is [kind] or [kind, start, end], where the span holds the file, the command or the number of tests in digits.
 """
 

@@ -57,7 +57,7 @@ class StopEvent(msgspec.Struct):
 
 
 @dataclass(frozen=True)
-class Decision:
+class HookAction:
     """What to do at one stop."""
 
     result: state.Result
@@ -86,7 +86,7 @@ class Hook:
     deadline: float = 300
     environment: Environment | None = None
 
-    def decide(self, event: StopEvent) -> Decision:
+    def decide(self, event: StopEvent) -> HookAction:
         session = self._session(event)
         key = digest([event.session_id, sys.argv[1:]])[:32]
         blocks = _blocks_so_far(state.Blocks.load(key), event, session)
@@ -107,24 +107,24 @@ class Hook:
                 raise
             return None
 
-    def _decide(self, event: StopEvent, session: LiveSession | None, blocks: int) -> Decision:
+    def _decide(self, event: StopEvent, session: LiveSession | None, blocks: int) -> HookAction:
         deployed, may_block = self.deployed, blocks + 1 < self.deployed.budget
         # Without a goal file, "commit this and stop" is itself the request, and can be judged.
         if session and (self.goal or not session.used_tools) and user_said_stop(session):
-            return Decision("not_judged", f"{deployed.name} did not judge: you stopped the work")
+            return HookAction("not_judged", f"{deployed.name} did not judge: you stopped the work")
         if helpers := [task.description or "a helper" for task in event.running if task.type in HELPER_TASKS]:
-            return Decision("not_judged", f"{deployed.name} will judge after {'; '.join(helpers)}")
+            return HookAction("not_judged", f"{deployed.name} will judge after {'; '.join(helpers)}")
         folder = Path(event.cwd or ".")
         folder = repository_of(folder) or folder
         goal, transcript = self._work(folder, session)
         rubric = read_text(folder / self.rubric) if self.rubric else None
         if audit := self_evaluation_in(deployed.judge):
             if not blocks and not may_block:
-                return Decision("not_judged", f"{deployed.name} did not judge: an audit needs a budget of 2 or more")
+                return HookAction("not_judged", f"{deployed.name} did not judge: an audit needs a budget of 2 or more")
             if not blocks:
                 brief = deployed.briefs(goal, rubric, self.visible_check)[deployed.agent.rubric]
                 sources = [str(each) for each in (self.goal or "the user's request", self.rubric) if each]
-                return Decision("sent_back", audit_request(audit, brief, LONGEST_OUTPUT, sources))
+                return HookAction("sent_back", audit_request(audit, brief, LONGEST_OUTPUT, sources))
             deployed = replace(deployed, judge=after_audit(deployed.judge))
         verdict = deployed(
             goal,
@@ -146,23 +146,23 @@ class Hook:
             raise UserError("the transcript holds no request; give --goal FILE")
         return session.latest.goal, session.latest.transcript
 
-    def _after(self, verdict: Verdict, may_block: bool) -> Decision:
+    def _after(self, verdict: Verdict, may_block: bool) -> HookAction:
         name, budget = self.deployed.name, self.deployed.budget
         if verdict.value == "accept":
-            return Decision("accepted", verdict.reason, verdict)
+            return HookAction("accepted", verdict.reason, verdict)
         if verdict.value == "error":
             return replace(_failure(verdict.reason), verdict=verdict)
         if verdict.value == "abstain":
-            return Decision("not_judged", f"{name} did not judge: {verdict.reason}", verdict)
+            return HookAction("not_judged", f"{name} did not judge: {verdict.reason}", verdict)
         if verdict.stop:
-            return Decision(
+            return HookAction(
                 "given_up", f"{name} does not accept the work, and sees no way on: {verdict.reason}", verdict
             )
         if not may_block:
             text = f"{name} rejects the work at try {budget} of {budget}: {verdict.reason}"
-            return Decision("budget_spent", text, verdict)
+            return HookAction("budget_spent", text, verdict)
         feedback = self.deployed.agent.prompt("agent_feedback", feedback=verdict.feedback, revisions_left=None)
-        return Decision("sent_back", feedback, verdict)
+        return HookAction("sent_back", feedback, verdict)
 
 
 def _blocks_so_far(saved: state.Blocks, event: StopEvent, session: LiveSession | None) -> state.Blocks:
@@ -186,8 +186,8 @@ def _with_running(transcript: Transcript, running: list[BackgroundTask]) -> Tran
     return (*transcript, notice("background", f"Still running:\n{commands}")) if running else transcript
 
 
-def _failure(cause: str) -> Decision:
-    return Decision("failed", f"the judge failed, so this work is NOT judged: {cause}")
+def _failure(cause: str) -> HookAction:
+    return HookAction("failed", f"the judge failed, so this work is NOT judged: {cause}")
 
 
 def respond(data: bytes, prepare: Callable[[], Hook], name: str) -> dict[str, str]:
