@@ -49,7 +49,7 @@ class _TreeItem(NamedTuple):
 
 def commit_files(repository: Path, commit: str, store: BlobStore) -> Snapshot:
     """The files of a commit, byte for byte as they were committed. A submodule is an empty folder."""
-    return _Commit(repository, commit, store).files
+    return _CommitObjects(repository, commit, store).files
 
 
 def repository_snapshot(repository: Path, commit: str, store: BlobStore) -> Snapshot:
@@ -57,7 +57,7 @@ def repository_snapshot(repository: Path, commit: str, store: BlobStore) -> Snap
 
     The pack of the files' contents is made on restoring, so commits share in the store whatever files they share.
     """
-    found = _Commit(repository, commit, store)
+    found = _CommitObjects(repository, commit, store)
     if len(found.name) != 2 * NAME_BYTES:
         raise GitError(f"{repository}: only a repository with SHA-1 object names can be a workspace")
     digests = packed_files(found.files)
@@ -84,7 +84,7 @@ def repository_snapshot(repository: Path, commit: str, store: BlobStore) -> Snap
     return put_snapshot(completed({**found.files.entries, **entries}), FileTimes(), store, found.files)
 
 
-class _Commit:
+class _CommitObjects:
     """Reads a commit, and stores its files."""
 
     def __init__(self, repository: Path, revision: str, store: BlobStore) -> None:

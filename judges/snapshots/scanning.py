@@ -45,7 +45,7 @@ def take_snapshot(
     """
     previous = previous or Snapshot("", {})
     with _opened(os.path.realpath(folder), None, os.stat(folder).st_mode) as root:
-        reader = _Reader(store, previous, portable, root, only)
+        reader = _FolderScan(store, previous, portable, root, only)
         reader.read_folder(root, "")
     reader.forget_orphans()
     state = FolderState(reader.stamps, frozenset(reader.unsettled), reader.moments, reader.before.base)
@@ -64,7 +64,7 @@ def is_content_of(entry: Entry, path: str, data: bytes) -> bool:
     return entry.kind == "file" and entry.content == digest_bytes(data)
 
 
-class _Reader:
+class _FolderScan:
     """Keeps what is known of untouched paths, and reads the rest.
 
     It walks by descriptor, because a background command can swap a folder for a link at any moment.

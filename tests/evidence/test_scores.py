@@ -20,6 +20,7 @@ def parts_of(score):
     return {part.measure: part for part in score.parts}
 
 
+@pytest.mark.slow
 def test_the_published_size_scores_as_by_hand(tmp_path):
     result = verify(tmp_path, construct(tmp_path))
     # 29 items on six contracts: 25 have five criteria and 4 have four, and each has two deliverables. Three
@@ -53,8 +54,10 @@ def test_the_type_checker_refuses_an_assertion(tmp_path):
     program = (
         "from judges.ledger.records import Assertion, Observation\n"
         "from judges.evidence.score import passed_criteria\n"
-        "passed_criteria(Observation('1', 'truth', {}))\n"
-        "passed_criteria(Assertion('1', 'truth', {}))\n"
+        "from judges.ledger.bodies import TruthBody\n"
+        "truth: TruthBody\n"
+        "passed_criteria(Observation('1', truth))\n"
+        "passed_criteria(Assertion('1', truth))\n"
     )
     options = ["--cache-dir", tmp_path, "--follow-imports", "silent", "--no-site-packages", "-c", program]
     done = subprocess.run(
@@ -64,7 +67,7 @@ def test_the_type_checker_refuses_an_assertion(tmp_path):
         text=True,
     )
     (error,) = [line for line in done.stdout.splitlines() if ": error:" in line]
-    assert error.startswith("<string>:4") and 'incompatible type "Assertion"' in error
+    assert error.startswith("<string>:6") and 'incompatible type "Assertion[' in error
 
 
 def test_wrong_work_leaves_items_open(tmp_path):
@@ -107,6 +110,7 @@ def test_code_quality_gets_no_folder_of_this_machine_unasked(tmp_path):
     assert full_score(tmp_path / "run", code_quality=True, trust=True) == full_score(tmp_path / "run")
 
 
+@pytest.mark.slow
 def test_imported_logs_have_no_evidence(tmp_path, cli):
     log = [{"role": "user", "content": "Fix it."}, {"role": "assistant", "content": "All 12 tests pass."}]
     (tmp_path / "log.json").write_text(json.dumps(log))

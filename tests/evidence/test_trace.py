@@ -20,6 +20,7 @@ def run(tmp_path_factory):
     return judges.run(experiment(tasks), folder / "run", progress=False)
 
 
+@pytest.mark.slow
 def test_from_a_criterion_to_the_bytes(run, cli):
     found = trace(run.folder, "task-0", "answer")
     assert found["criteria"][0]["check"]["command"] == "grep -qx 42 answer.txt"

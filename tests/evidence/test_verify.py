@@ -160,6 +160,7 @@ def test_a_head_that_has_been_followed_is_told_from_a_wrong_one(tmp_path):
         verify(tmp_path, head[:12])
 
 
+@pytest.mark.slow
 def test_the_command(run, cli):
     whole = cli("verify", run, "--full", "--format", "json")
     data = json.loads(whole.stdout)
