@@ -140,6 +140,8 @@ def losses(standings: Standings, regret: float | None) -> str:
         bound = f"with 95% confidence, it loses at most {_rounded_up(regret):g} more than the best"
         return f"The pick's expected loss is {loss.value:.3g} for each piece of work; {bound}."
     low, high = loss.interval()
+    if np.isnan(high):
+        return f"The pick's expected loss is {loss.value:.3g} for each piece of work."
     return (
         f"The pick's expected loss is {loss.value:.3g} for each piece of work (95% interval {low:.3g} to {high:.3g})."
     )

@@ -22,7 +22,7 @@ from judges.analysis.verdicts import Verdicts
 AGENT_COLUMNS = ("agent", "agent_identity", "agent_model")
 
 
-class Decision(NamedTuple):
+class Conclusion(NamedTuple):
     """A recommendation, with what lies behind it."""
 
     recommendation: Recommendation
@@ -50,23 +50,25 @@ class Decider:
         """Counted once, for all preferences. Outcomes have no confidences."""
         return Tuning(self.evidence if isinstance(self.evidence, Verdicts) else Verdicts(pd.DataFrame()))
 
-    def decide(self, preferences: Preferences, tuned: bool | Collection[str] = True) -> Decision:
+    def decide(self, preferences: Preferences, tuned: bool | Collection[str] = True) -> Conclusion:
         """`tuned` says which tuned variants are in the running: all, none, or those named."""
         evidence, thresholds = self.evidence, {}
         if not len(evidence.table):
-            return Decision(undecided("There are no verdicts.", self.agent), {})
+            return Conclusion(undecided("There are no verdicts.", self.agent), {})
         if isinstance(evidence, Outcomes):
             losses = outcome_losses(evidence, preferences)
         elif "loop" in evidence.designs:
             cause = "In the loop design judges are compared on outcomes, and there are none."
-            return Decision(undecided(cause, self.agent), {})
+            return Conclusion(undecided(cause, self.agent), {})
         else:
             fitted = self.tuning.fit(preferences)
             losses, thresholds = verdict_losses(evidence, preferences, fitted), fitted.thresholds
         if (evidence.truth == columns.UNKNOWN).all():
-            return Decision(undecided("No verdict has a known truth.", self.agent), {})
+            return Conclusion(undecided("No verdict has a known truth.", self.agent), {})
         if not losses.counted:
-            return Decision(undecided("The only kind of error that the table can show costs nothing.", self.agent), {})
+            return Conclusion(
+                undecided("The only kind of error that the table can show costs nothing.", self.agent), {}
+            )
         arms = [
             arm
             for arm, option in enumerate(losses.options)
@@ -74,7 +76,7 @@ class Decider:
             or (option.judge in thresholds and (tuned if isinstance(tuned, bool) else option.name in tuned))
         ]
         standings = Standings(losses, arms)
-        return Decision(recommend(standings, thresholds, self.agent), thresholds, standings)
+        return Conclusion(recommend(standings, thresholds, self.agent), thresholds, standings)
 
 
 def deciders(evidence: Verdicts | Outcomes) -> list[Decider]:

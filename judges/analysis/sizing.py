@@ -18,7 +18,7 @@ def tasks_for_gap(standings: Standings, rivals: list[int]) -> tuple[int, float] 
     excess, error, tasks = (
         standings.against_leader(figures)[rivals] for figures in (contest.gaps.value, contest.gaps.error, contest.tasks)
     )
-    if not rivals or np.isnan(excess).any():
+    if not rivals or np.isnan(excess + error).any():
         return None
     floor = SMALLEST_GAP * (preferences.false_accept_cost + preferences.false_reject_cost) / 2
     gaps = np.maximum(np.abs(excess), floor)

@@ -114,7 +114,7 @@ class Standings:
             savings, tasks = losses.savings(codes), self.contest.tasks.diagonal()
             p = self.contest.test(savings, tasks, np.abs(savings.value) > EQUAL)
             return preferences.false_accept_cost * (1 - losses.base_rate), p < ALPHA
-        unjudged = [arm for arm in self.field if self.options[arm].control == "no_judge"]
+        unjudged = [arm for arm in self.among("contender", "beaten") if self.options[arm].control == "no_judge"]
         return (float(self.loss.value[unjudged[0]]), self.standing[unjudged[0]] == "beaten") if unjudged else None
 
     def table(self, won: bool) -> pd.DataFrame:

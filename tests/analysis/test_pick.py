@@ -67,6 +67,15 @@ def test_an_unknown_cost_is_not_free_when_money_counts():
     assert (result.pick, result.regret, result.basis, set(result.contenders)) == ("z", None, "unmeasured", {"a", "z"})
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("tasks", [1, 8])
+def test_money_with_no_spread_to_measure_still_gives_a_pick(tasks):
+    verdicts = copies(simulated({"x": (0, 0)}, tasks), a={"cost": 0.1}, b={"cost": 0.1})
+    for rows in (verdicts, verdicts[verdicts["truth"] == "done"]):
+        result = advice(rows, money_weight=1, false_reject_cost=0)
+        assert result.pick == "a" and "nan" not in result.reason
+
+
 def test_under_a_ceiling_there_is_always_a_pick():
     judges = {"strict": (0.1, 0.5), "lenient": (0.3, 0.0)}
     results = [advice(simulated(judges, 200), max_false_accept_rate=ceiling) for ceiling in (0.5, 0.2, 0.11, 0.01)]

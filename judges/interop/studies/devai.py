@@ -23,6 +23,7 @@ PUBLISHED = {
 
 
 def compute(files: Files) -> Result:
+    """The experts' and the judge's figures for each agent, and the judge's verdicts."""
     values, tables = {}, []
     for developer in DEVELOPERS:
         judge, human = (_tasks(files, f"{developer}/{who}_as_a_judge/") for who in ("agent", "human"))

@@ -40,6 +40,7 @@ def from_folder(study: Study, source: Path) -> Files:
 
 
 def download(study: Study, mirror: str, cache: Path | None) -> Files:
+    """The study's files from the cache, which is filled from `mirror` and checked against their digests."""
     import pooch
 
     address = f"{mirror.rstrip('/')}/{study.repository}/{study.commit}/{study.upstream}/"

@@ -24,6 +24,7 @@ ACCEPTED_FROM = 3
 
 
 def compute(files: Files) -> Result:
+    """The correlations for each language and judge, and the scores as verdicts."""
     figures, rows = [], []
     for column, (language, code) in enumerate(LANGUAGES.items()):
         problems = read_document(files[f"humaneval_{code}_grade.json"])
@@ -75,6 +76,7 @@ def kendall(tables: Array) -> Array:
 
 
 def spearman(tables: Array) -> Array:
+    """Rho, with tied scores at their mean rank."""
     surplus, mixed, ties = _pairs(tables)
     size = ties.sum(axis=1)
     return divide(surplus, np.sqrt(mixed * (size**3 - (ties**3).sum(axis=1)) / (3 * size)))

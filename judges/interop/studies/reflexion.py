@@ -16,6 +16,7 @@ RUNS = {
 
 
 def compute(files: Files) -> Result:
+    """The pass rates and the self-tests' errors, with the self-tests as verdicts."""
     by_folder = {name.partition("/")[0]: path for name, path in files.items()}
     cells, passes, tables = [], [], []
     for run, (folder, cap, published, pass_rate) in RUNS.items():

@@ -20,6 +20,8 @@ STUDIES = (reflexion.STUDY, devai.STUDY, ice_score.STUDY, tau_bench.STUDY)
 
 @dataclass(frozen=True, repr=False)
 class Reproduction:
+    """What `reproduce` found. It prints as a table."""
+
     study: Study
     figures: pd.DataFrame
     """A row for each published figure: `published`, `recomputed` with `low` and `high`, `printed` and `matches`."""
@@ -29,6 +31,7 @@ class Reproduction:
     """The rates of those verdicts."""
 
     def to_dict(self) -> dict[str, Any]:
+        """The study's details and both tables, as JSON."""
         about = {key: getattr(self.study, key) for key in ("name", "title", "repository", "commit", "credit", "notes")}
         tables = {"figures": self.figures, "judges": self.judges}
         return about | {name: json.loads(table.to_json(orient="records")) for name, table in tables.items()}

@@ -24,16 +24,21 @@ class Value(NamedTuple):
 
     @classmethod
     def of(cls, rates: "pd.Series[Any]", name: str) -> "Value":
+        """The rate `name` from a row of rates."""
         return cls(rates[name], rates[f"{name}_low"], rates[f"{name}_high"])
 
     def complement(self) -> "Value":
+        """One minus the value."""
         return Value(1 - self.recomputed, 1 - self.high, 1 - self.low)
 
     def in_percent(self) -> "Value":
+        """The value times 100."""
         return Value(*(100 * each for each in self))
 
 
 class Figure(NamedTuple):
+    """A published number, beside ours."""
+
     subject: str
     measure: str
     published: str
@@ -42,12 +47,16 @@ class Figure(NamedTuple):
 
 
 class Result(NamedTuple):
+    """A study's figures, and its verdicts if it had a judge."""
+
     figures: list[Figure]
     verdicts: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)
 class Study:
+    """Where a study's files are, who made them, and how its figures are recomputed."""
+
     name: str
     title: str
     repository: str
@@ -76,6 +85,7 @@ def share(values: Iterable[float], tasks: Iterable[str] | None = None) -> Value:
 
 
 def verdict_row(task: str, item: object, judge: str, accepted: bool, done: bool) -> dict[str, str]:
+    """A row of a table of verdicts."""
     verdict, truth = "accept" if accepted else "reject", "done" if done else "not_done"
     return {
         "task": task,

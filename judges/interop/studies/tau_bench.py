@@ -10,6 +10,7 @@ PUBLISHED = ("0.420", "0.273", "0.220", "0.200")
 
 
 def compute(files: Files) -> Result:
+    """pass^k for k from 1 to 4."""
     trials = defaultdict(list)
     for run in read_log(files["gpt-4o-airline.json"]):
         trials[run.task].append(run.label == "done")
