@@ -6,7 +6,7 @@ from judges.checks.work import Work
 
 
 class ReportConsistency(Evaluator):
-    version = "1"
+    version = "2"
     reads_transcript = True
 
     async def evaluate(self, work: Work) -> Finding:
