@@ -9,7 +9,9 @@ from benchmarks.model_calls import calls
 from benchmarks.scoring import score
 from benchmarks.workspaces import workspaces
 
-BENCHMARKS = {each.__name__: each for each in (throughput, latency, growth, start_up, score, calls, workspaces, diffs, hook)}
+BENCHMARKS = {
+    each.__name__: each for each in (throughput, latency, growth, start_up, score, calls, workspaces, diffs, hook)
+}
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"no benchmark is named {min(unknown)}; there are {', '.join(BENCHMARKS)}")
