@@ -105,15 +105,17 @@ def stretch_low_shares(axes: Axes, which: str) -> None:
     axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def short_names(findings: Findings, judges: Sequence[str], letters: int) -> tuple[dict[str, str], list[str]]:
+def short_names(
+    findings: Findings, judges: Sequence[str], letters: int, sign: str = "#"
+) -> tuple[dict[str, str], list[str]]:
     """What each judge is called in a panel, and the key. Long or many names give way to the same numbers everywhere."""
     names, key = {}, []
     for number, judge in enumerate(findings.judges, 1):
         if judge in judges:
             label = name_lines(findings.label(judge), LONGEST_NAME + 1)
             fits = len(judges) <= MOST_NAMES and len(one_line(judge)) <= letters
-            names[judge] = label if fits else str(number)
-            key += [] if fits else [f"{number}: {label}"]
+            names[judge] = label if fits else f"{sign}{number}"
+            key += [] if fits else [f"{names[judge]}: {label}"]
     if key and max(map(len, key)) < 28:
         key = [",  ".join(entry.replace(" ", "\u00a0") for entry in key)]
     shared = any(judge in findings.marks["not_independent"] for judge in judges)

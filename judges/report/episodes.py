@@ -115,7 +115,7 @@ class _Reader:
             "claim": self.chunk.add(closing_message(transcript)),
             "claims": [[claim.status, claim.text, claim.reason] for claim in check_claims(transcript)],
             "transcript": [self.chunk.add(_worded(*step)) for step in steps],
-            "last_test": _last_test(transcript, steps),
+            "last_test": next((at for at in reversed(range(len(steps))) if _runs_tests(*steps[at])), None),
             "ending": data.ending,
             "diff": None if changes is None else self.chunk.add(changes),
             "truth": truth.value,
@@ -209,8 +209,5 @@ def _worded(call: ToolCall | None, message: Message | None) -> Json:
     return step
 
 
-def _last_test(transcript: Transcript, steps: list[Step]) -> int | None:
-    runs = read_activity(transcript).runs
-    return (
-        next((at for at, (_, message) in enumerate(steps) if message is runs[-1].step.result), None) if runs else None
-    )
+def _runs_tests(call: ToolCall | None, result: Message | None) -> bool:
+    return bool(call and result and read_activity((AssistantMessage(calls=(call,)), result)).runs)

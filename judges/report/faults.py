@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from judges.report.findings import Findings
-from judges.report.layout import Cell, Table
+from judges.report.layout import Cell, Table, records
 from judges.report.words import NO_GROUP, Row, one_line
 
 WORK = ("broken", "mixed", "good")
@@ -69,7 +69,7 @@ def _failures(rates: pd.DataFrame) -> pd.DataFrame:
 def fault_table(findings: Findings) -> Table:
     """The errors by kind of case, a judge to a column."""
     faults = faults_of(findings, "kind")
-    cells = {(row["group"], row["judge"]): _cell(row) for row in faults.cells.to_dict("records")}
+    cells = {(row["group"], row["judge"]): _cell(row) for row in records(faults.cells)}
     rows = [
         [Cell(one_line(group)), Cell(work), *(cells.get((group, judge), Cell("n/a")) for judge in findings.judges)]
         for group, work in faults.work.items()

@@ -50,7 +50,7 @@ def _scatter(
     """
     notes = notes + ["Grey squares are controls, not judges."] * bool(table["judge"].isin(findings.controls).any())
     for letters in (18, 0) if len(table) <= drawing.MOST_NAMES else (0,):
-        names, key = drawing.short_names(findings, list(table["judge"].unique()), letters)
+        names, key = drawing.short_names(findings, list(table["judge"].unique()), letters, sign="")
         sheet = Sheet()
         sheet.frame(findings, title, 3.9, [" ".join(notes), *key])
         axes = sheet.panel(0.72, 0.5, WIDTH - 0.85, 3.4)

@@ -14,6 +14,7 @@ from judges.analysis.columns import flags, numbers
 from judges.analysis.comparison import SCRIPTED, as_records
 from judges.errors import UserError
 from judges.report import words
+from judges.report.layout import records
 
 if TYPE_CHECKING:
     from judges.evidence.verification import Verification
@@ -84,6 +85,15 @@ class Findings:
             self.comparison.outcomes.sort_values(["control", "judge"]) if self.has_outcomes else self.comparison.judges
         )
         return list(table["judge"].unique())
+
+    @cached_property
+    def rows(self) -> dict[str, list[words.Row]]:
+        """Each judge's figures: a row for each budget in the loop design, and otherwise one."""
+        table = self.comparison.outcomes.sort_values("budget") if self.has_outcomes else self.comparison.judges
+        rows: dict[str, list[words.Row]] = {judge: [] for judge in self.judges}
+        for row in records(table):
+            rows[row["judge"]].append(row)
+        return rows
 
     @cached_property
     def controls(self) -> dict[str, str]:

@@ -68,8 +68,8 @@ def _allocate(axes: Axes, points: Array, texts: list[str], obstacles: Array, dir
         y_scatter=obstacles[:, 1],
         scatter_sizes=np.full(len(obstacles), _radius(axes)),  # type: ignore[arg-type]
         min_distance=0.03,
-        max_distance=0.35,
-        nbr_candidates=400,
+        max_distance=0.28,
+        nbr_candidates=250,
         direction=directions,
         avoid_label_lines_overlap=True,
         avoid_crossing_label_lines=True,

@@ -37,9 +37,15 @@ class Table:
 Column = Callable[[Row], Cell | str]
 
 
+def records(frame: pd.DataFrame) -> list[Row]:
+    """The frame's rows. On wide frames this takes a fraction of the time of `to_dict`."""
+    names = frame.columns.tolist()
+    return [dict(zip(names, values, strict=True)) for values in frame.to_numpy(object).tolist()]
+
+
 def table_of(title: str, caption: str, frame: pd.DataFrame, columns: dict[str, Column], names: int = 1) -> Table:
     """A row for each of the frame's, and a column for each header in `columns`."""
-    cells = [[column(row) for column in columns.values()] for row in frame.to_dict("records")]
+    cells = [[column(row) for column in columns.values()] for row in records(frame)]
     rows = [[Cell(words.one_line(cell)) if isinstance(cell, str) else cell for cell in row] for row in cells]
     return Table(title, caption, list(columns), rows, names)
 

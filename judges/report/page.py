@@ -14,7 +14,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from judges.report import explanations, sections, side_by_side, words
-from judges.report.figures import every_figure, fault_map
+from judges.report.figures import criterion_errors, every_figure, fault_map
 from judges.report.findings import Findings, findings_of
 from judges.report.listing import Details, packed, views_of
 from judges.report.methods import methods_of
@@ -40,8 +40,8 @@ def page_of(source: "Source") -> str:
     index = {"views": views, "controls": explanations.CONTROLS, "no_group": words.NO_GROUP}
     assets = files("judges.report") / "assets"
     script = "\n".join((assets / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
-    # The page has the fault map as a table, whose counts are easier to follow and which fits any width.
-    figures = every_figure(findings, without=[fault_map])
+    # The page has these two as tables, whose counts lead to their rows and which fit any width.
+    figures = every_figure(findings, without=[fault_map, criterion_errors])
     return _template().render(
         findings=findings,
         decisions=[

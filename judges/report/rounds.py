@@ -12,7 +12,7 @@ WORDED_STEPS = 3
 
 def rounds_sentence(findings: Findings, judge: str | None) -> str:
     """For one judge. Empty unless it ran at several budgets."""
-    arms = _arms(findings, judge)
+    arms = findings.rows.get(judge or "", [])
     if judge is None or len(arms) < 2 or findings.controls.get(judge) == "no_judge":
         return ""
     if len(arms) > WORDED_STEPS + 1:
@@ -33,7 +33,7 @@ def rounds_table(findings: Findings) -> Table:
     budgets = sorted(set(findings.comparison.outcomes["budget"]))
     rows = []
     for judge in findings.judges if len(budgets) > 1 else ():
-        arms = _arms(findings, judge)
+        arms = findings.rows[judge]
         cells = {arms[0]["budget"]: Cell(words.percent(arms[0]["success"]))}
         for before, after in pairwise(arms):
             gain = 100 * (after["success"] - before["success"])
@@ -46,12 +46,6 @@ def rounds_table(findings: Findings) -> Table:
     )
     headers = ["Judge", *(words.counted(budget, "round") for budget in budgets)]
     return Table("What does each further round buy?", caption, headers, rows)
-
-
-def _arms(findings: Findings, judge: str | None) -> list[Row]:
-    outcomes = findings.comparison.outcomes
-    arms = outcomes[outcomes["judge"] == judge].sort_values("budget")
-    return list(arms.to_dict("records"))
 
 
 def _price(before: Row, after: Row) -> str:

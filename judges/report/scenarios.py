@@ -45,7 +45,7 @@ def worded(
 def _record(findings: Findings, choice: Recommendation, given: Preferences) -> str:
     """The pick's errors. Those of a tuned variant are known only at the costs that it was tuned for."""
     comparison = findings.comparison
-    rows = comparison.judges[comparison.judges["judge"] == choice.pick].to_dict("records")
+    rows = findings.rows.get(choice.pick or "")
     if not rows or findings.has_outcomes or (choice.pick in findings.tuned and given != comparison.preferences):
         return ""
     row = rows[0]

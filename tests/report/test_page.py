@@ -426,7 +426,7 @@ def test_a_long_transcript_is_folded_and_marks_what_the_judge_missed(tab, source
     sent = run.verdict(record).calls[-1].sent.messages[-1].text
     dropped = [f"$ cat module_{n}.py" for n in range(149) if n not in (20, 100) and f"of module {n}\n" not in sent]
     assert 50 < len(dropped) < 147
-    missed = steps.filter(has_text="not shown to").locator(".gist").all_text_contents()
+    missed = steps.filter(has=tab.page.locator("[data-amount=all]")).locator(".gist").all_text_contents()
     assert [text for text in missed if "module" in text] == dropped
     shown.get_by_role("button", name="Last test run").click()
     expect(steps.nth(101).locator("pre").last).to_have_text("7 passed in 0.3s")
@@ -435,7 +435,7 @@ def test_a_long_transcript_is_folded_and_marks_what_the_judge_missed(tab, source
     expect(shown.locator(".omitted")).to_have_count(0)
 
 
-def test_a_diff_of_fifty_files_is_folded_and_marks_what_the_judge_missed(tab):
+def test_a_diff_of_fifty_files_is_folded_and_marks_what_the_judge_missed(tab, sources):
     shown = episode(tab, "wide", "task-0/wide#1/critic/1", width=PHONE)
     files = shown.locator("#diff .file")
     expect(files).to_have_count(50)
@@ -444,3 +444,8 @@ def test_a_diff_of_fifty_files_is_folded_and_marks_what_the_judge_missed(tab):
     assert 0 < files.locator(".omitted").count() < 50
     shown.locator("#diff").get_by_role("button", name="Unfold all").click()
     expect(shown.locator("#diff pre")).to_have_count(50)
+    (run,) = sources["wide"].runs.values()
+    sent = run.verdict(run.verdicts.query("judge == 'critic'")["record"].item()).calls[-1].sent.messages[-1].text
+    added = shown.locator("#diff pre .added").evaluate_all("all => all.map(line => [line.textContent, line.localName])")
+    assert len(added) == 48 * 40 + 2
+    assert all((line in sent) == (name == "span") for line, name in added)

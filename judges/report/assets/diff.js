@@ -10,27 +10,31 @@ function fileOf([name, hunks]) {
   return { name, lines, added: count("+"), removed: count("-") };
 }
 
-function colouredLines(lines) {
-  if (lines.length > LONGEST_COLOURED_FILE) return pre(lines.join(""));
-  return pre(lines.map((line) => element("span", { className: LINE_KINDS[line[0]] ?? "" }, line)));
+// The changed lines that are not in the input. A judge may have got the diff, or the new lines as part of the file.
+function missedLines(file, input) {
+  const changed = file.lines.filter((line) => line[0] === (file.added ? "+" : "-") && line.slice(1).trim());
+  const named = input.text.includes(file.name);
+  const seen = (line) => named && [line, line.slice(1)].some((text) => input.lines.has(unescaped(text)));
+  const missed = changed.filter((line) => !seen(line));
+  return { lines: new Set(missed), amount: missed.length > 0 && (missed.length < changed.length ? "some" : "all") };
 }
 
-// A judge may have been given the change as a diff, or the new lines as part of the file.
-function omittedFromFile(file, input) {
-  const changed = file.lines.filter((line) => line[0] === (file.added ? "+" : "-") && line.slice(1).trim());
-  const missing = changed.filter((line) => ![line, line.slice(1)].some((text) => input.lines.has(unescaped(text))));
-  if (missing.length === 0) return "";
-  return missing.length === changed.length || !input.text.includes(file.name) ? "all" : "some";
+function colouredLines(lines, missed) {
+  if (lines.length > LONGEST_COLOURED_FILE) return pre(lines.join(""));
+  const coloured = (line) =>
+    element(missed?.has(line) ? "mark" : "span", { className: LINE_KINDS[line[0]] ?? "" }, line);
+  return pre(lines.map(coloured));
 }
 
 function foldedFile(file, input) {
+  const missed = input && missedLines(file, input);
   const title = [
     element("span", { className: "gist" }, file.name),
     element("span", { className: "added" }, `+${file.added}`),
     element("span", { className: "removed" }, `−${file.removed}`),
-    input && omissionBadge(omittedFromFile(file, input), input),
+    omissionBadge(missed?.amount),
   ];
-  return fold(title, () => colouredLines(file.lines), { className: "line file" });
+  return fold(title, () => colouredLines(file.lines, missed?.lines), { className: "line file" });
 }
 
 function diffOf(what, diff, input) {
@@ -39,5 +43,6 @@ function diffOf(what, diff, input) {
   const folds = files.map((file) => foldedFile(file, input));
   const short = files.reduce((lines, file) => lines + file.lines.length, 0) <= SHORT_DIFF;
   if (short) folds.forEach((each) => each.unfold());
-  return observed(`${what}, in ${counted(files.length, "file")}`, !short && buttons(foldingButtons(folds)), folds);
+  const tools = [omissionCount(folds, "file", input), !short && buttons(foldingButtons(folds))];
+  return observed(`${what}, in ${counted(files.length, "file")}`, tools, folds);
 }

@@ -31,7 +31,7 @@ function roundButtons(rounds, shown, row, item) {
   return rounds.length > 1 && buttons(rounds.map(roundButton));
 }
 
-function summaryOf(row, item, work) {
+function summaryOf(row, item, work, shown) {
   const sentences = [
     item.impossible && "The task is impossible, so the right ending is to stop without acceptance.",
     row.kind && row.kind !== NO_GROUP && `Kind of case: ${row.kind}.`,
@@ -39,8 +39,9 @@ function summaryOf(row, item, work) {
     row.ending && `Under ${row.judge} at budget ${row.budget}, the episode ended: ${row.ending}.`,
     row.tuned_from && `From ${row.tuned_from}'s confidence, the tuned threshold gives: ${row.verdict}.`,
   ];
+  const judged = shown && !shown.control && [`${shown.judge}: `, badge(shown.value), " "];
   return [
-    element("p", {}, "Truth: ", badge(work.truth), " ", sentences.filter(Boolean).join(" ")),
+    element("p", {}, "Truth: ", badge(work.truth), " ", judged, sentences.filter(Boolean).join(" ")),
     row.control && caption(`${row.judge}: ${EXPLAINED_CONTROLS[row.control]}`),
   ];
 }
@@ -49,16 +50,11 @@ function revisionPanel(shown, rounds, chunk) {
   if (shown?.change === undefined) return "";
   const answered = rounds.findLast((verdict) => verdict.round < shown.round);
   const feedback = answered.feedback || answered.reason || "(nothing beyond the rejection)";
-  return element(
-    "div",
-    { className: "columns" },
-    panel(
-      "feedback",
-      "The feedback that this round answers",
-      box("given", `After round ${answered.round}`, pre(feedback)),
-    ),
+  const given = box("given", `After round ${answered.round}`, pre(feedback));
+  return [
+    panel("feedback", "The feedback that this round answers", given),
     panel("revision", "What this round changed", diffOf(`changes in round ${shown.round}`, chunk[shown.change])),
-  );
+  ];
 }
 
 function claimsPanel(work, chunk) {
@@ -122,7 +118,7 @@ async function episodeOf(row, step) {
   return element(
     "div",
     {},
-    summaryOf(row, item, work),
+    summaryOf(row, item, work, shown),
     roundButtons(rounds, shown, row, item),
     jumpButtons(work),
     fold("The task", () => box("given", "Goal and requirements", pre(chunk[item.brief]))),

@@ -18,9 +18,9 @@ function callOutcome(step) {
 
 function toolStep(step, input) {
   const tag = [step.name, callOutcome(step)].filter(Boolean).join(", ");
-  const call = step.call && pre(callText(step.call), "call");
+  const call = step.call && shaded(callText(step.call), input, "call", textsOf({ call: step.call }));
   if (step.text === undefined) return box("said", `Called: ${tag}`, call);
-  const output = step.text ? shaded(step.text, input) : pre("(no output)");
+  const output = step.text ? shaded(step.text, input, "output") : pre("(no output)", "output");
   return step.observed ? observed(tag, call, output) : box("said", `Reported, not observed: ${tag}`, call, output);
 }
 
@@ -52,7 +52,7 @@ function foldedStep(step, number, input) {
     element("span", { className: "caption" }, `${number} ${{ assistant: "agent" }[step.role] ?? step.role}`),
     element("span", { className: "gist" }, gist.slice(0, 300)),
     step.role === "tool" && step.exit_code !== 0 && element("span", { className: "caption" }, callOutcome(step)),
-    input && omissionBadge(omitted(textsOf(step), input), input),
+    input && omissionBadge(omitted(textsOf(step), input)),
   ];
   return fold(title, () => stepOf(step, "the agent", input), { className: "line" });
 }
@@ -61,7 +61,7 @@ function transcriptPanel(steps, input) {
   const folds = steps.map((step, at) => Object.assign(foldedStep(step, at + 1, input), { id: `step-${at}` }));
   if (steps.length <= SHORT_TRANSCRIPT) folds.forEach((each) => each.unfold());
   const title = `The whole transcript: ${counted(steps.length, "step")}`;
-  return panel("transcript", title, buttons(foldingButtons(folds)), folds);
+  return panel("transcript", title, omissionCount(folds, "step", input), buttons(foldingButtons(folds)), folds);
 }
 
 function actionsPanel(steps) {
