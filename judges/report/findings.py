@@ -105,8 +105,8 @@ class Findings:
     @cached_property
     def baselines(self) -> set[str]:
         """The free baselines, under whatever name a sweep or a second run gave them."""
-        added = {name for name, judge in self.descriptions.items() if name.startswith(f"{judge.kind}[")}
-        return {*FREE_BASELINES, *(name for name in added if self.descriptions[name].kind in FREE_BASELINES)}
+        kinds = {name: judge.kind for name, judge in self.descriptions.items() if judge.kind in FREE_BASELINES}
+        return {*FREE_BASELINES, *(name for name, kind in kinds.items() if name.startswith(kind))}
 
     @cached_property
     def tuned(self) -> dict[str, str]:

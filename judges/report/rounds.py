@@ -19,7 +19,7 @@ def rounds_sentence(findings: Findings, judge: str | None) -> str:
         arms = [*arms[:WORDED_STEPS], arms[-1]]
     steps = []
     for before, after in pairwise(arms):
-        gain, price = after["success"] - before["success"], _price(before, after)
+        gain, price = after["success"] - before["success"], _price(findings, before, after)
         change = f"{'adds' if gain > 0 else 'loses'} {words.points(abs(gain))} points" if gain else "adds nothing"
         steps.append(f"going to {after['budget']} {change}" + f", for {price} an episode" * bool(price))
     start = (
@@ -37,7 +37,9 @@ def rounds_table(findings: Findings) -> Table:
         cells = {arms[0]["budget"]: Cell(words.percent(arms[0]["success"]))}
         for before, after in pairwise(arms):
             gain = 100 * (after["success"] - before["success"])
-            cells[after["budget"]] = Cell(f"{words.percent(after['success'])} ({gain:+z.1f})", _price(before, after))
+            cells[after["budget"]] = Cell(
+                f"{words.percent(after['success'])} ({gain:+z.1f})", _price(findings, before, after)
+            )
         rows.append([Cell(words.one_line(findings.label(judge))), *(cells.get(each, Cell("n/a")) for each in budgets)])
     caption = (
         "True success at each budget, with the points gained and the extra spending for an episode. A round is one "
@@ -48,9 +50,10 @@ def rounds_table(findings: Findings) -> Table:
     return Table("What does each further round buy?", caption, headers, rows)
 
 
-def _price(before: Row, after: Row) -> str:
+def _price(findings: Findings, before: Row, after: Row) -> str:
     """In dollars where they are known, or else in tokens."""
     if (dollars := after["cost"] - before["cost"]) > 0:
         return f"{words.dollars(dollars)} more"
     tokens = after["tokens"] - before["tokens"]
-    return f"{words.amount(tokens)} more tokens" if tokens > 0 else ""
+    rough = findings.agent_tokens_estimated or after["judge"] in findings.marks["estimated_tokens"]
+    return f"{'~' * rough}{words.amount(tokens)} more tokens" if tokens > 0 else ""

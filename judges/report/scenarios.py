@@ -32,7 +32,7 @@ def worded(
     """`thresholds` are those that go with these preferences."""
     what = choice.pick and explanation(findings, choice.pick)
     tuned = ", ".join(f"{judge} {words.threshold(value)}" for judge, value in thresholds.items())
-    small_print = [choice.unit, assumptions_of(given, choice), tuned and f"Tuned thresholds: {tuned}."]
+    small_print = [assumptions_of(given, choice), tuned and f"Tuned thresholds: {tuned}."]
     return WordedDecision(
         choice.headline,
         f"{choice.pick}: {what}" if what else "",

@@ -225,7 +225,7 @@ def losses(findings: Findings) -> Table:
         "Expected loss": lambda row: words.estimate(row, "loss"),
         "May lose to the best by": lambda row: "n/a" if pd.isna(row["regret"]) else f"{row['regret']:.3g}",
     }
-    caption = f"{findings.comparison.recommendation.unit} {findings.assumptions}"
+    caption = f"For each piece of work, with 95% intervals and bounds. {findings.assumptions}"
     return table_of("Expected loss", caption, frame, columns, len(columns) - 2)
 
 
@@ -353,6 +353,7 @@ def overview(findings: Findings) -> Table:
 BUILDERS: dict[str, Callable[[Findings], Table]] = {
     "run_differences": side_by_side.differences,
     "changes": side_by_side.changes,
+    "changed_rates": side_by_side.changed_rates,
     "flipped": side_by_side.flipped,
     "rounds": rounds_table,
     "outcome_rates": outcome_rates,

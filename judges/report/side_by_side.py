@@ -36,10 +36,24 @@ def changes(findings: Findings) -> Table:
         "Newly wrong": shown("newly_wrong", words.amount),
         "Newly right": shown("newly_right", words.amount),
     }
-    columns |= {MEASURES[name]: _change(name) for name in MEASURES if f"{name}_change" in frame}
     columns["Shown worse"] = lambda row: {0: "no", 1: "yes"}.get(row["regressed"], "n/a")
-    caption = "On the work that both runs judged. Changes are in points, with 95% intervals."
+    caption = "On the work that both runs judged."
     return table_of("What changed for each judge?", caption, frame, columns, names)
+
+
+def changed_rates(findings: Findings) -> Table:
+    """The rates before and after, for each judge that has a flip."""
+    frame = findings.comparison.changes
+    measures = [name for name in MEASURES if f"{name}_change" in frame]
+    frame = frame[frame["flipped"] > 0].merge(pd.DataFrame({"measure": measures}), how="cross")
+    columns = _arm(findings, frame) | {"Measure": lambda row: MEASURES[row["measure"]]}
+    names = len(columns)
+    columns |= {
+        "Before": lambda row: words.percent(row[f"{row['measure']}_before"]),
+        "After": lambda row: words.percent(row[f"{row['measure']}_after"]),
+        "Change": lambda row: words.difference(row, f"{row['measure']}_change"),
+    }
+    return table_of("How far did the rates move?", "Changes are in points, with 95% intervals.", frame, columns, names)
 
 
 def flipped(findings: Findings) -> Table:
@@ -98,14 +112,6 @@ def _later(findings: Findings) -> dict[str, Column]:
 def _arm(findings: Findings, frame: pd.DataFrame) -> dict[str, Column]:
     budget = {"Budget": shown("budget")} if findings.has_outcomes and "budget" in frame else {}
     return {"Judge": lambda row: findings.label(row["judge"])} | budget | _later(findings)
-
-
-def _change(name: str) -> Column:
-    def cell(row: Row) -> Cell:
-        levels = f"{words.percent(row[f'{name}_before'])} to {words.percent(row[f'{name}_after'])}"
-        return Cell(words.difference(row, f"{name}_change"), levels)
-
-    return cell
 
 
 def _differences(findings: Findings) -> pd.DataFrame:

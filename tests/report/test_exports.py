@@ -8,14 +8,18 @@ from markdown_it import MarkdownIt
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
+import judges
 from judges.analysis import compare
 from judges.errors import UserError
 from judges.interop.tables import read_verdicts
+from judges.models import scripted
 from judges.report import figures, words
 from judges.report.exports import export
+from judges.report.findings import Findings
 from judges.report.methods import methods_of
 from tests.analysis.samples import simulated, table
-from tests.report.hostile import NAME, hostile_table
+from tests.report.hostile import NAME, credulous, hostile_table
+from tests.runs import RIGHT, WRONG, competent, experiment, write_tasks
 
 
 def texts(figure):
@@ -144,3 +148,18 @@ def test_crowded_points_keep_every_label_inside_the_panel():
     assert sorted(int(n) for text in axes.texts for n in text.get_text().split(",")) == list(range(1, 22))
     for text in axes.texts:
         assert all(axes.bbox.padded(12).contains(*corner) for corner in text.get_window_extent(renderer).corners())
+
+
+@pytest.mark.slow
+def test_loops_side_by_side_with_an_agent_sweep_export_every_text_format(loop, tmp_path):
+    tasks = write_tasks(tmp_path / "tasks", 1, {"right": RIGHT, "wrong": WRONG})
+    agent = judges.Agent(model=scripted(competent, "test"), max_steps=9)
+    panel = {"grader": judges.Grader(model=scripted(credulous, "other"))}
+    settings = {"design": "loop", "budgets": [1, 2], "agent_variants": {"[brief]": agent}}
+    swept = judges.run(experiment(tasks, judges=panel, **settings), tmp_path / "swept", progress=False)
+    findings = Findings.of_runs([loop, swept])
+    export(findings, tmp_path / "out", ["html", "csv", "json", "markdown", "latex"])
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert page.count("<h1>") == len(findings.comparison.recommendations) > 1
+    assert sorted(findings.controls.values()) == sorted(["no_judge", "blind_retry", "oracle"] * 2)
+    assert len(pd.read_csv(tmp_path / "out" / "episodes.csv")) == len(loop.outcomes) + len(swept.outcomes)

@@ -234,7 +234,7 @@ def test_controls_never_pass_for_judges(tab):
 
 def test_a_loop_says_what_each_round_buys(tab):
     rounds = tab.open("loop").locator("#decision p", has_text="going to 2")
-    expect(rounds).to_contain_text(re.compile(r"going to 2 adds 50.0 points, for 4,07\d more tokens an episode"))
+    expect(rounds).to_contain_text(re.compile(r"going to 2 adds 50.0 points, for ~4,07\d more tokens an episode"))
     expect(rounds).to_contain_text("going to 3 adds nothing")
     expect(rounds).to_be_in_viewport()
     assert row_of(tab.page, "rounds", "grader *")[2].startswith("95.0% (+45.0)")
@@ -278,6 +278,7 @@ def test_two_runs_side_by_side(tab):
     expect(page.locator(".changes")).to_contain_text("sharp flipped 10 of 32 in after (10 newly wrong, 0 newly right)")
     assert row_of(page, "run_differences", "sharp (model)")[1:] == ["scripted:large", "scripted:small"]
     assert row_of(page, "changes", "sharp")[-1] == "yes"
+    assert row_of(page, "changed_rates", "sharp", "False accepts")[2:4] == ["0.0%", "66.7%"]
     expect(page.locator("#flipped tbody tr")).to_have_count(10)
     for side, said in (("Before", "reject ✓ right"), ("After", "accept ✗ wrong")):
         page.locator(f"#flipped td[data-label='{side}'] a").first.click()
