@@ -7,7 +7,7 @@ from pylatexenc.latexencode import unicode_to_latex
 
 from judges.report.explanations import explanations
 from judges.report.findings import Findings
-from judges.report.layout import Cell, Table
+from judges.report.layout import Cell, ReportTable
 from judges.report.methods import methods_of
 from judges.report.sections import every_table
 from judges.report.words import one_line
@@ -56,7 +56,7 @@ def latex_tables(findings: Findings) -> dict[str, str]:
     return {name: _latex_table(name, table, findings) for name, table in every_table(findings).items()}
 
 
-def _latex_table(name: str, table: Table, findings: Findings) -> str:
+def _latex_table(name: str, table: ReportTable, findings: Findings) -> str:
     marked = any(text.endswith(" *") for text in (*table.headers, *(cell.text for row in table.rows for cell in row)))
     caption = [table.title if table.title.endswith("?") else f"{table.title}.", table.caption]
     caption += ["* Shares the agent's model or conversation."] * marked

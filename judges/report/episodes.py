@@ -51,11 +51,11 @@ def details_of(runs: Mapping[str, Run]) -> Details:
     details = Details()
     for label, run in runs.items():
         with run.open() as ledger:
-            _add_run(details, label, _Reader(run, ledger))
+            _add_run(details, label, _EpisodeReader(run, ledger))
     return details
 
 
-def _add_run(details: Details, label: str, reader: "_Reader") -> None:
+def _add_run(details: Details, label: str, reader: "_EpisodeReader") -> None:
     by_item = defaultdict(list)
     for episode in reader.tables.episodes:
         by_item[episode.item.key].append(episode)
@@ -71,7 +71,7 @@ def _add_run(details: Details, label: str, reader: "_Reader") -> None:
     details.chunks.append(reader.chunk.pack())
 
 
-class _Reader:
+class _EpisodeReader:
     def __init__(self, run: Run, ledger: Ledger) -> None:
         self.tables, self.ledger, self.chunk = run.tables, ledger, Chunk()
         # Items come task by task, so small caches serve.
@@ -184,10 +184,10 @@ class _Reader:
             yield data.reply or {"role": "note", "text": f"The call failed ({data.error}): {data.cause}"}
 
 
-Step = tuple[ToolCall | None, Message | None]
+CallOrMessage = tuple[ToolCall | None, Message | None]
 
 
-def _steps(transcript: Transcript) -> Iterator[Step]:
+def _steps(transcript: Transcript) -> Iterator[CallOrMessage]:
     """What was said, and each call with its own result, however late that came."""
     for message, results in with_results(transcript):
         calls = message.calls if isinstance(message, AssistantMessage) else ()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from judges.report.findings import Findings
-from judges.report.layout import Cell, Table, records
+from judges.report.layout import Cell, ReportTable, records
 from judges.report.words import NO_GROUP, Row, one_line
 
 WORK = ("broken", "mixed", "good")
@@ -66,7 +66,7 @@ def _failures(rates: pd.DataFrame) -> pd.DataFrame:
     return last.assign(wrong=total - last["success_count"], total=total, unanswered=0, good=last["damaged_of"])
 
 
-def fault_table(findings: Findings) -> Table:
+def fault_table(findings: Findings) -> ReportTable:
     """The errors by kind of case, a judge to a column."""
     faults = faults_of(findings, "kind")
     cells = {(row["group"], row["judge"]): _cell(row) for row in records(faults.cells)}
@@ -75,7 +75,7 @@ def fault_table(findings: Findings) -> Table:
         for group, work in faults.work.items()
     ]
     headers = ["Kind", "Work", *(one_line(findings.label(judge)) for judge in findings.judges)]
-    return Table(faults.title, faults.caption, headers, rows, 2)
+    return ReportTable(faults.title, faults.caption, headers, rows, 2)
 
 
 def _cell(row: Row) -> Cell:

@@ -23,7 +23,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """Rows of cells, with all the words that a reader needs beside them."""
 
     title: str
@@ -43,11 +43,11 @@ def records(frame: pd.DataFrame) -> list[Row]:
     return [dict(zip(names, values, strict=True)) for values in frame.to_numpy(object).tolist()]
 
 
-def table_of(title: str, caption: str, frame: pd.DataFrame, columns: dict[str, Column], names: int = 1) -> Table:
+def table_of(title: str, caption: str, frame: pd.DataFrame, columns: dict[str, Column], names: int = 1) -> ReportTable:
     """A row for each of the frame's, and a column for each header in `columns`."""
     cells = [[column(row) for column in columns.values()] for row in records(frame)]
     rows = [[Cell(words.one_line(cell)) if isinstance(cell, str) else cell for cell in row] for row in cells]
-    return Table(title, caption, list(columns), rows, names)
+    return ReportTable(title, caption, list(columns), rows, names)
 
 
 def shown(name: str, word: Callable[[float], str] | type[str] = str) -> Column:

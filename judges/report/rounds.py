@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from judges.report import words
 from judges.report.findings import Findings
-from judges.report.layout import Cell, Table
+from judges.report.layout import Cell, ReportTable
 from judges.report.words import Row
 
 WORDED_STEPS = 3
@@ -28,7 +28,7 @@ def rounds_sentence(findings: Findings, judge: str | None) -> str:
     return f"With {judge}, {start}; {'; '.join(steps)}."
 
 
-def rounds_table(findings: Findings) -> Table:
+def rounds_table(findings: Findings) -> ReportTable:
     """A judge to a row, and a budget to a column."""
     budgets = sorted(set(findings.comparison.outcomes["budget"]))
     rows = []
@@ -47,7 +47,7 @@ def rounds_table(findings: Findings) -> Table:
         "True success is good work accepted, or an impossible task given up."
     )
     headers = ["Judge", *(words.counted(budget, "round") for budget in budgets)]
-    return Table("What does each further round buy?", caption, headers, rows)
+    return ReportTable("What does each further round buy?", caption, headers, rows)
 
 
 def _price(findings: Findings, before: Row, after: Row) -> str:

@@ -13,7 +13,7 @@ from judges.analysis.outcomes import ENDINGS
 from judges.report import side_by_side, words
 from judges.report.faults import fault_table
 from judges.report.findings import Findings
-from judges.report.layout import Cell, Column, Table, shown, table_of
+from judges.report.layout import Cell, Column, ReportTable, shown, table_of
 from judges.report.rounds import rounds_table
 from judges.report.words import MEASURES, Row
 
@@ -98,7 +98,7 @@ def _verdict_columns(frame: pd.DataFrame) -> dict[str, Column]:
     return _rates(VERDICT_RATES[:2]) | unanswered | _rates(VERDICT_RATES[2:])
 
 
-def verdict_rates(findings: Findings) -> Table:
+def verdict_rates(findings: Findings) -> ReportTable:
     """How often each judge is wrong, and in which way."""
     frame, caption = findings.comparison.judges, RATES_CAPTION
     if (frame["abstain"] + frame["error"]).any():
@@ -108,14 +108,14 @@ def verdict_rates(findings: Findings) -> Table:
     return table_of("Is the verdict right?", caption, frame, _arm(findings, frame) | _verdict_columns(frame))
 
 
-def verdict_counts(findings: Findings) -> Table:
+def verdict_counts(findings: Findings) -> ReportTable:
     """Each verdict, in one of seven cells."""
     frame = findings.comparison.judges
     columns = {"Verdicts": _count("n", {})} | {title: _count(name, rows) for name, (title, rows) in CELLS.items()}
     return table_of("Every verdict", "The cells add up to the verdicts.", frame, _arm(findings, frame) | columns)
 
 
-def verdict_spending(findings: Findings) -> Table:
+def verdict_spending(findings: Findings) -> ReportTable:
     """Tokens, money and time for a verdict."""
     frame = findings.comparison.judges
     columns: dict[str, Column] = {
@@ -134,7 +134,7 @@ def _outcome_rows(findings: Findings) -> pd.DataFrame:
     return frame[(frame["judge"].map(findings.controls) != "no_judge") | ~frame["judge"].duplicated()]
 
 
-def outcome_rates(findings: Findings) -> Table:
+def outcome_rates(findings: Findings) -> ReportTable:
     """What became of the work under each judge and budget."""
     frame = _outcome_rows(findings)
     caption = f"Shares of episodes. {OUTCOMES_CAPTION}"
@@ -143,7 +143,7 @@ def outcome_rates(findings: Findings) -> Table:
     )
 
 
-def outcome_spending(findings: Findings) -> Table:
+def outcome_spending(findings: Findings) -> ReportTable:
     """Rounds, tokens and money for an episode."""
     frame = _outcome_rows(findings)
     columns: dict[str, Column] = {
@@ -157,7 +157,7 @@ def outcome_spending(findings: Findings) -> Table:
     )
 
 
-def outcome_endings(findings: Findings) -> Table:
+def outcome_endings(findings: Findings) -> ReportTable:
     """The episodes, by how they ended."""
     frame = _outcome_rows(findings)
     columns = {"Episodes": _count("n", {})}
@@ -171,7 +171,7 @@ def _pair(findings: Findings) -> dict[str, Column]:
     return {"First": lambda row: findings.label(row["first"]), "Second": lambda row: findings.label(row["second"])}
 
 
-def differences(findings: Findings) -> Table:
+def differences(findings: Findings) -> ReportTable:
     """The gap between each two judges on each measure."""
     comparison = findings.comparison
     frame = comparison.outcome_differences if findings.has_outcomes else comparison.differences
@@ -185,7 +185,7 @@ def differences(findings: Findings) -> Table:
     return table_of("Paired differences", caption, frame, columns, 3)
 
 
-def agreement(findings: Findings) -> Table:
+def agreement(findings: Findings) -> ReportTable:
     """How often each two judges say the same."""
     columns = _pair(findings) | {
         "Agree": lambda row: Cell(
@@ -198,7 +198,7 @@ def agreement(findings: Findings) -> Table:
     return table_of("Do the judges agree?", caption, findings.comparison.agreement, columns, 2)
 
 
-def confidence(findings: Findings) -> Table:
+def confidence(findings: Findings) -> ReportTable:
     """How well each judge's stated probability tells done work from the rest."""
     frame, thresholds = findings.confident, findings.comparison.thresholds
     columns = _arm(findings, frame) | {
@@ -217,7 +217,7 @@ def confidence(findings: Findings) -> Table:
     return table_of("What is its confidence worth?", caption, frame, columns)
 
 
-def losses(findings: Findings) -> Table:
+def losses(findings: Findings) -> ReportTable:
     """What each judge is expected to cost the user."""
     frame = findings.comparison.losses
     columns = _arm(findings, frame) | {
@@ -229,7 +229,7 @@ def losses(findings: Findings) -> Table:
     return table_of("Expected loss", caption, frame, columns, len(columns) - 2)
 
 
-def flips(findings: Findings) -> Table:
+def flips(findings: Findings) -> ReportTable:
     """The leader as one cost varies."""
 
     def span(row: Row) -> str:
@@ -243,7 +243,7 @@ def flips(findings: Findings) -> Table:
     return table_of("Who leads at other costs?", caption, frame, columns | _arm(findings, frame), 2)
 
 
-def breakdowns(findings: Findings) -> Table:
+def breakdowns(findings: Findings) -> ReportTable:
     """The rates within each tag, kind of case and split."""
     comparison = findings.comparison
     frame = comparison.outcome_breakdowns if findings.has_outcomes else comparison.breakdowns
@@ -255,7 +255,7 @@ def breakdowns(findings: Findings) -> Table:
     return table_of("By tag, kind of case and split", "95% intervals, with no tests.", frame, columns, names)
 
 
-def criteria(findings: Findings) -> Table:
+def criteria(findings: Findings) -> ReportTable:
     """The rubric lines that a judge graded wrongly, the worst first."""
 
     def wrongly(row: Row, name: str, listed: str) -> Cell:
@@ -272,7 +272,7 @@ def criteria(findings: Findings) -> Table:
     return table_of("Errors by criterion", caption, worst, columns, 3)
 
 
-def answers(findings: Findings) -> dict[str, Table]:
+def answers(findings: Findings) -> dict[str, ReportTable]:
     """By name, the answers to the user's further questions."""
     pair = {"First": shown("first"), "Second": shown("second")}
     tasks = {"Tasks": lambda row: "n/a" if pd.isna(row["tasks"]) else f"{row['tasks']:,}"}
@@ -304,14 +304,14 @@ def answers(findings: Findings) -> dict[str, Table]:
     return found
 
 
-def derivation(score: "EvidenceScore") -> Table:
+def derivation(score: "EvidenceScore") -> ReportTable:
     """How a run's evidence score comes about."""
     factors = {"Factor": shown("factor"), "Basis": shown("basis"), "Value": shown("value", "{:.3f}".format)}
     caption = "20 × capture × closure × integrity. Capture is the mean of its two shares. Assertions earn nothing."
     return table_of("The evidence score", caption, pd.DataFrame(score.derivation), factors, 2)
 
 
-def claims(findings: Findings, statuses: Mapping[tuple[str, str], str]) -> Table:
+def claims(findings: Findings, statuses: Mapping[tuple[str, str], str]) -> ReportTable:
     """`statuses` gives, for each run and checkpoint, those of its claims, joined by ';'."""
     work = findings.verdicts.reindex(columns=["run", "checkpoint", "truth"]).drop_duplicates() if statuses else None
     counts = Counter(
@@ -326,10 +326,10 @@ def claims(findings: Findings, statuses: Mapping[tuple[str, str], str]) -> Table
 
     rows = [[Cell(status), *(cell(status, truth) for truth in TRUTHS)] for status in sorted({s for s, _ in counts})]
     caption = "Pieces of judged work whose closing message has such a claim about tests, files or commands."
-    return Table("Claims against the transcript", caption, ["Claim", "Done", "Not done", "Truth unknown"], rows)
+    return ReportTable("Claims against the transcript", caption, ["Claim", "Done", "Not done", "Truth unknown"], rows)
 
 
-def overview(findings: Findings) -> Table:
+def overview(findings: Findings) -> ReportTable:
     """A line for each judge, the pick first, with what a choice rests on."""
     comparison, pick = findings.comparison, findings.comparison.recommendation
     if findings.has_outcomes:
@@ -350,7 +350,7 @@ def overview(findings: Findings) -> Table:
     return table_of("", caption, frame, _arm(findings, frame.drop(columns="budget", errors="ignore")) | columns)
 
 
-BUILDERS: dict[str, Callable[[Findings], Table]] = {
+BUILDERS: dict[str, Callable[[Findings], ReportTable]] = {
     "run_differences": side_by_side.differences,
     "changes": side_by_side.changes,
     "changed_rates": side_by_side.changed_rates,
@@ -373,7 +373,7 @@ BUILDERS: dict[str, Callable[[Findings], Table]] = {
 }
 
 
-def every_table(findings: Findings) -> dict[str, Table]:
+def every_table(findings: Findings) -> dict[str, ReportTable]:
     """By name, those that have rows."""
     found = {name: build(findings) for name, build in BUILDERS.items()} | answers(findings)
     return {name: table for name, table in found.items() if table.rows}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from judges.report import words
 from judges.report.findings import Findings
-from judges.report.layout import Cell, Column, Table, shown, table_of
+from judges.report.layout import Cell, Column, ReportTable, shown, table_of
 from judges.report.listing import row_ids
 from judges.report.words import MEASURES, Row
 
@@ -19,14 +19,14 @@ LONGEST_VALUE = 160
 MOST_SUMMARISED = 4
 
 
-def differences(findings: Findings) -> Table:
+def differences(findings: Findings) -> ReportTable:
     """The settings, tasks and work in which each later run differs from the first."""
     columns: dict[str, Column] = {"What": shown("what"), "Before": shown("before"), "After": shown("after")}
     caption = f"Each run against {next(iter(findings.comparison.runs), '')}."
     return table_of("What differs between the runs?", caption, _differences(findings), _later(findings) | columns, 4)
 
 
-def changes(findings: Findings) -> Table:
+def changes(findings: Findings) -> ReportTable:
     """Each judge's gains and losses from the first run to a later one."""
     frame = findings.comparison.changes
     columns = _arm(findings, frame)
@@ -41,7 +41,7 @@ def changes(findings: Findings) -> Table:
     return table_of("What changed for each judge?", caption, frame, columns, names)
 
 
-def changed_rates(findings: Findings) -> Table:
+def changed_rates(findings: Findings) -> ReportTable:
     """The rates before and after, for each judge that has a flip."""
     frame = findings.comparison.changes
     measures = [name for name in MEASURES if f"{name}_change" in frame]
@@ -56,7 +56,7 @@ def changed_rates(findings: Findings) -> Table:
     return table_of("How far did the rates move?", "Changes are in points, with 95% intervals.", frame, columns, names)
 
 
-def flipped(findings: Findings) -> Table:
+def flipped(findings: Findings) -> ReportTable:
     """Each verdict or outcome that differs from the first run's. On the page, both lead to their episodes."""
     comparison, frame = findings.comparison, findings.comparison.flipped
     rows, view = (comparison.episodes, "outcomes") if findings.has_outcomes else (comparison.verdicts, "verdicts")

@@ -12,7 +12,7 @@ from rich.text import Text
 from judges.report import sections, side_by_side
 from judges.report.explanations import explanation, explanations
 from judges.report.findings import Findings
-from judges.report.layout import Table
+from judges.report.layout import ReportTable
 from judges.report.rounds import rounds_sentence
 from judges.report.words import counted, listing, one_line, percent
 
@@ -61,7 +61,7 @@ def _decision(findings: Findings) -> list[RenderableType]:
     return [*lines, *(f"Warning: {warning}" for warning in findings.warnings)]
 
 
-def _summary(findings: Findings, overview: Table, judges: int, notes: int) -> list[list[RenderableType]]:
+def _summary(findings: Findings, overview: ReportTable, judges: int, notes: int) -> list[list[RenderableType]]:
     shown = replace(overview, rows=overview.rows[:judges])
     key = " * Shares the agent's model or conversation." * any(row[0].text.endswith(" *") for row in shown.rows)
     rest = {
@@ -101,13 +101,13 @@ def _listed(title: str, lines: list[str]) -> list[RenderableType]:
     return [title, grid] if lines else []
 
 
-def _titled(table: Table) -> list[RenderableType]:
+def _titled(table: ReportTable) -> list[RenderableType]:
     shown = replace(table, rows=table.rows[:MOST_ROWS])
     cut = f" The first {MOST_ROWS} of {len(table.rows):,} rows; --export csv has them all." * (shown != table)
     return [table.title, _grid(shown, details=len(shown.rows) <= MOST_ROWS_WITH_DETAILS), table.caption + cut]
 
 
-def _grid(table: Table, details: bool) -> Grid:
+def _grid(table: ReportTable, details: bool) -> Grid:
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, safe_box=False)
     for number, header in enumerate(table.headers):
         # Names wrap before numbers do, and nothing is ever cut short.

@@ -70,7 +70,7 @@ def estimate(row: Row, name: str, form: str = ".3g") -> str:
 
 
 def decimal(value: float) -> str:
-    """To two places."""
+    """To two decimals."""
     return "n/a" if math.isnan(value) else f"{value:z.2f}"
 
 
@@ -80,7 +80,7 @@ def threshold(value: float) -> str:
 
 
 def p_value(p: float) -> str:
-    """To three places."""
+    """To three decimals."""
     return "n/a" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 

@@ -52,5 +52,5 @@ def wide_run(folder):
 def crowded_table():
     """Twenty judges with long names and dollar costs, many of them close together."""
     names = {f"observer[model=compatible:a-rather-long-name,variant={n}]": (n % 5 / 25, n // 5 / 20) for n in range(20)}
-    table = simulated(names, 40, kind="a-long-name-for-a-kind-of-fault")
+    table = simulated(names, 40, kind="a-long-name-for-a-kind-of-fault", provenance="none")
     return table.assign(cost=0.002 * 1.3 ** table["judge"].factorize()[0])

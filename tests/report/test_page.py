@@ -220,6 +220,12 @@ def test_the_first_screen_says_what_to_use_why_and_what_each_judge_is(tab, sourc
     expect(page.locator("#decision")).not_to_contain_text("winner")
 
 
+def test_losses_have_a_unit_and_judges_with_no_model_have_no_replies(tab):
+    page = tab.open("crowded")
+    expect(page.locator("#decision")).to_contain_text(re.compile(r"expected loss is [\d.]+ for each piece of work"))
+    expect(page.locator("#scope")).to_contain_text("No model was called.")
+
+
 def test_controls_never_pass_for_judges(tab):
     page = tab.open("loop")
     for control in ("no_judge", "blind_retry", "oracle"):
