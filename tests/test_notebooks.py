@@ -15,8 +15,8 @@ def test_a_notebook_runs_and_gives_the_outputs_that_it_was_saved_with(path, tmp_
 
     def printed(book):
         outputs = [output for cell in book.cells for output in cell.get("outputs", ())]
-        return "".join(
-            each.get("text") or each["data"]["text/plain"] for each in outputs if each.get("name") != "stderr"
-        )
+        # A figure's size depends on the machine's fonts.
+        texts = [each for each in outputs if each.get("name") != "stderr" and "image/png" not in each.get("data", {})]
+        return "".join(each.get("text") or each["data"]["text/plain"] for each in texts)
 
     assert printed(notebook) == printed(saved) != ""
