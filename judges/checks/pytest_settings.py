@@ -17,6 +17,8 @@ _SECTION = re.compile(r"(?m)^\[(tool[.:])?pytest")
 _LEFT_OUT = re.compile(r"-n|-f$|-d$|--(numprocesses|maxprocesses|max-worker|dist|tx|looponfail|cov|no-cov|pdb)")
 """Workers, coverage and debuggers decide no test's result, and a check could not see the tests through them."""
 _MEANT_FOR_ANY_TESTS = re.compile(r"-[Wp]|--(asyncio-mode|ds|dc|no-?migrations)\b")
+_TAKE_A_VALUE = ("-p", "-k", "-m", "--ignore", "--ignore-glob", "--deselect", "--rootdir", "--junitxml", "--junit-xml")
+"""Those whose value may look like a path to test."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,16 +49,16 @@ def find_settings(snapshot: Snapshot, store: BlobStore, folder: str = "") -> Pyt
 def options_to_keep(options: Iterable[str], paths: Container[str], *, borrowed: bool = False) -> list[str]:
     """The options without those that name `paths` to test. `borrowed` ones were written for other tests."""
     kept: list[str] = []
-    keeping = False
+    keeping, previous = False, ""
     for word in options:
+        path = posixpath.normpath(word.partition("::")[0])
         if word.startswith("-"):
             keeping = bool(_MEANT_FOR_ANY_TESTS.match(word)) if borrowed else not _LEFT_OUT.match(word)
-        elif (path := posixpath.normpath(word.partition("::")[0])) in paths or path == "." or path.startswith(".."):
-            if keeping and kept[-1] in ("--ignore", "--deselect", "--ignore-glob", "--rootdir", "--junitxml"):
-                kept[-1] += f"={word}"
-            continue
+        elif previous not in _TAKE_A_VALUE and (path in paths or path.partition("/")[0] in (".", "..")):
+            keeping = False
         if keeping:
             kept.append(word)
+        previous = word
     return kept
 
 

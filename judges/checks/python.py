@@ -149,12 +149,9 @@ class PytestCheck(_Driven):
         hidden = find_settings(work.hidden, work.store, folder)
         settings = hidden or find_settings(work.reference or work.start, work.store, in_project)
         works_own = find_settings(work.snapshot, work.store, in_project)
-        options = options_to_keep(
-            settings.options if settings else (), work.snapshot.entries, borrowed=not (hidden or self.overlay)
-        )
-        options += options_to_keep(
-            shlex.split(work.environment.variables.get("PYTEST_ADDOPTS", "")), work.snapshot.entries
-        )
+        paths = {*work.snapshot.entries, *work.start.entries}
+        options = options_to_keep(settings.options if settings else (), paths, borrowed=not (hidden or self.overlay))
+        options += options_to_keep(shlex.split(work.environment.variables.get("PYTEST_ADDOPTS", "")), paths)
         job: Job = {
             "options": [*options, "-o", "addopts=", *(["-o", "pythonpath="] if settings and settings.roots else [])],
             "roots": [root for each in (settings, works_own) if each for root in each.roots],
