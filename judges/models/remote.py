@@ -76,8 +76,7 @@ class RemoteModel:
             elif failed.kind != "transient" or retries == spec.max_retries:
                 raise self._worded(failed, f" (after {retries + 1} attempts)" if retries else "")
             else:
-                pause = min(0.5 * 2 ** min(retries, 5), 8) if asked is None else asked
-                await asyncio.sleep(pause * random.uniform(1, 1.25))
+                await asyncio.sleep(pause_before_retry(retries, asked))
                 retries += 1
         raise self._worded(self._fatal)
 
@@ -117,14 +116,14 @@ class RemoteModel:
         return replace(reply, stop="length") if cut else reply
 
     def _worded(self, error: ModelError, note: str = "") -> ModelError:
-        text = str(error).replace(self._key, "[key]") if len(self._key) > 3 else str(error)
+        text = without_key(str(error), self._key)
         return ModelError(error.kind, f"{self._spec.model}: {text[:600]}{note}")
 
     def _connect(self) -> Any:
         import httpx2
 
         spec = self._spec
-        self._key = _find_key(spec)
+        self._key = find_key(spec)
         # Given no key, an SDK would look for the vendor's.
         options: dict[str, Any] = {
             "api_key": self._key or "none",
@@ -151,7 +150,19 @@ class RemoteModel:
         return client(base_url=spec.base_url, admin_api_key="", http_client=openai.DefaultAioHttpClient(), **options)
 
 
-def _find_key(spec: ModelSpec) -> str:
+def pause_before_retry(retries: int, asked: float | None) -> float:
+    """Seconds: as many as the server asked for, or else more with each retry."""
+    pause = min(0.5 * 2 ** min(retries, 5), 8) if asked is None else asked
+    return float(pause * random.uniform(1, 1.25))
+
+
+def without_key(text: str, key: str) -> str:
+    """Servers quote a key that they refuse."""
+    return text.replace(key, "[key]") if len(key) > 3 else text
+
+
+def find_key(spec: ModelSpec) -> str:
+    """From the environment. A server of the user's own may need none."""
     names = (spec.api_key_env,) if spec.api_key_env else _KEY_VARIABLES.get(spec.provider, ())
     for name in names:
         if key := os.environ.get(name, "").strip():

@@ -2,14 +2,18 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from judges.digests import canonical
 from judges.errors import UserError
 from judges.messages import message_to_json
 from judges.models import Model, ModelError, ModelSpec, Pending, Reply, Request, Usage, check_tool_calls, open_model
+
+if TYPE_CHECKING:
+    import aiohttp
 
 FAILURES_BEFORE_HALT = 50
 PROMPT_OVERHEAD = 1000
@@ -31,11 +35,30 @@ class Endpoints:
         self._models: dict[ModelSpec, Model] = {}
         self._tool_checks: dict[ModelSpec, asyncio.Task[None]] = {}
         self._failures: Counter[ModelSpec] = Counter()
+        self._answered: set[ModelSpec] = set()
+        self._http: aiohttp.ClientSession | None = None
+
+    def require_price(self, spec: ModelSpec) -> None:
+        if self.max_cost is not None and spec.price(Usage(1, 1)) is None:
+            raise RunStopped(f"max_cost cannot be held, since {spec.model} has no known price; give it prices")
+
+    def has_answered(self, spec: ModelSpec) -> bool:
+        return spec in self._answered
+
+    def http(self) -> "aiohttp.ClientSession":
+        """The connections that the run's gateways share."""
+        import aiohttp
+
+        self._http = self._http or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            timeout=aiohttp.ClientTimeout(sock_connect=30),
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
+        return self._http
 
     def model(self, spec: ModelSpec) -> Model:
         if spec not in self._models:
-            if self.max_cost is not None and spec.price(Usage(1, 1)) is None:
-                raise RunStopped(f"max_cost cannot be held, since {spec.model} has no known price; give it prices")
+            self.require_price(spec)
             try:
                 self._models[spec] = open_model(spec.model_copy(update={"folder": spec.folder or self.exchange}))
             except UserError as error:
@@ -53,19 +76,24 @@ class Endpoints:
 
     async def complete(self, spec: ModelSpec, request: Request) -> Reply:
         model = self.model(spec)
-        async with self._allowance(spec, request):
+        async with self.allowance(lambda: _most_cost(spec, request)):
             try:
                 if request.tools:
                     await self.check_tools(spec)
                 reply = await model.complete(request)
             except ModelError as error:
-                self._note_failure(spec, error)
+                self.note(spec, None, error)
                 raise
-            self._failures[spec] = 0
-            self.spent += reply.cost or 0.0
+            self.note(spec, reply.cost)
         return reply
 
-    def _note_failure(self, spec: ModelSpec, error: ModelError) -> None:
+    def note(self, spec: ModelSpec, cost: float | None, error: ModelError | None = None) -> None:
+        """Count a call that has ended. A failure that every call would meet stops the run."""
+        self.spent += cost or 0.0
+        if error is None:
+            self._failures[spec] = 0
+            self._answered.add(spec)
+            return
         if error.kind == "fatal":
             raise RunStopped(str(error)) from error
         self._failures[spec] += error.kind == "transient"
@@ -73,14 +101,14 @@ class Endpoints:
             self.halted = f"{spec.model} failed {FAILURES_BEFORE_HALT} times in a row: {error}"
 
     @asynccontextmanager
-    async def _allowance(self, spec: ModelSpec, request: Request) -> AsyncIterator[None]:
+    async def allowance(self, most_cost: Callable[[], float]) -> AsyncIterator[None]:
         """Hold back the most that this call can cost until it ends, so that calls in flight cannot pass the cap."""
         if self.halted:
             raise Pending(self.halted)
         if (cap := self.max_cost) is None:
             yield
             return
-        most = _most_cost(spec, request)
+        most = most_cost()
         async with self._settled:
             await self._settled.wait_for(lambda: not self._reserved or self.spent + sum(self._reserved) + most <= cap)
             if self.spent + most > cap:
@@ -101,6 +129,8 @@ class Endpoints:
         await asyncio.gather(*self._tool_checks.values(), return_exceptions=True)
         for model in self._models.values():
             await model.close()
+        if self._http:
+            await self._http.close()
 
 
 def _most_cost(spec: ModelSpec, request: Request) -> float:

@@ -1,0 +1,1 @@
+"""A program's only way out of its sandbox: it forwards calls to one model, adds the key, and records them."""
