@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol, get_args
 from judges.messages import Message, ToolCall, ToolResult, Transcript
 from judges.models import ModelSpec
 from judges.models.base import Reply, ToolSpec, Usage
+from judges.programs import GoalReport, Program
 from judges.tasks import Brief
 
 Sight = Literal["transcript", "diff", "workspace", "conversation"]
@@ -55,6 +56,9 @@ class Verdict:
     usage: Usage | None = None
     cost: float | None = None
     """Tokens and US dollars that the judge spent on its own, outside `view.chat`. None is unknown."""
+    next_prompt: str | None = None
+    """After a rejection, the agent's whole prompt in place of the usual one. An empty one gives the agent no turn,
+    since the judge's own turn in its conversation was the revision."""
 
     def __post_init__(self) -> None:
         if self.value not in get_args(VerdictValue):
@@ -137,6 +141,36 @@ class Audit:
     """What the agent and earlier audits were charged."""
 
 
+@dataclass(frozen=True)
+class ProgramReply:
+    """A turn that a program took for a judge."""
+
+    messages: Transcript
+    ending: str
+    """`end` if the program ended the turn itself. Otherwise `cause` may say more."""
+    cause: str
+    goal: GoalReport | None
+    charged: int
+    """Its uncached input plus output tokens."""
+
+
+class Fork(Protocol):
+    """A copy of an agent program's session, and of its workspace, to go on in."""
+
+    @property
+    def may_mend(self) -> bool:
+        """Whether mended work is kept, as it is in the loop design."""
+
+    @property
+    def tokens_before(self) -> int:
+        """What the agent and earlier audits were charged."""
+
+    async def go_on(
+        self, prompt: str, max_steps: int, *, as_goal: bool = False, token_budget: int | None = None
+    ) -> ProgramReply:
+        """Give the program a turn. With `as_goal`, the prompt is set as a goal with the program's own feature."""
+
+
 class View(Protocol):
     """All that a judge gets. Asking for something outside its `sees` is an error."""
 
@@ -187,6 +221,12 @@ class View(Protocol):
 
     def audit(self, system: str | None = None) -> AbstractAsyncContextManager[Audit]:
         """Sight `conversation`: the agent's own model, tools and context or, with `system`, an empty context."""
+
+    def fork(self) -> Fork | None:
+        """Sight `conversation`: the agent's session if the agent is a program. Otherwise None, and `audit` serves."""
+
+    async def show_to(self, name: str, program: Program, prompt: str, version: str | None = None) -> ProgramReply:
+        """Sight `transcript`: a turn of a program on this judge's model, with the conversation and none of the work."""
 
     def chat(self, system: str, tools: tuple[ToolSpec, ...] = (), schema: dict[str, Any] | None = None) -> Chat:
         """A fresh context on this judge's model."""

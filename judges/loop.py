@@ -9,9 +9,20 @@ from judges.models.base import ModelError
 from judges.tools import refused
 
 TurnEnding = Literal[
-    "end", "length", "refusal", "invalid", "overflow", "step_limit", "cut_off", "timeout", "crashed", "barred"
+    "end",
+    "length",
+    "refusal",
+    "invalid",
+    "overflow",
+    "step_limit",
+    "cut_off",
+    "timeout",
+    "crashed",
+    "barred",
+    "too_large",
 ]
-"""`timeout` and `crashed` end a user's own agent. `barred` is a provider's policy against the conversation."""
+"""`timeout` and `crashed` end a user's own agent or a program. `barred` is a provider's policy against the
+conversation. `too_large` is work that has outgrown a snapshot."""
 EpisodeEnding = Literal["accepted", "exhausted", "stopped", "stalled", "abstained", "error"]
 
 

@@ -9,16 +9,14 @@ import tempfile
 from pathlib import Path
 from typing import IO
 
-from judges.agents.turn import Answer, Turn, read_answer
-from judges.messages import Transcript
+from judges.agents.turn import Answer, Turn
+from judges.programs.base import MOST_OUTPUT
+from judges.programs.command import as_variables, read_output
 from judges.recording.context import AttemptContext
 from judges.recording.endpoints import RunStopped
 
 NOT_RUNNABLE = (126, 127)
 """What a shell exits with when it cannot start a program."""
-MOST_OUTPUT = 256 * 2**20
-LONGEST_VARIABLE = 100_000
-"""Bytes. Linux refuses to start a program with a variable of 128 KiB."""
 
 
 async def call_command(context: AttemptContext, turn: Turn) -> Answer:
@@ -30,7 +28,6 @@ async def call_command(context: AttemptContext, turn: Turn) -> Answer:
             arguments, agent.folder or Path.cwd(), turn.workspace, context.environment.installed
         )
     request = {"goal": turn.goal, "workspace": str(turn.workspace), "feedback": turn.feedback}
-    variables = {name.upper(): _as_variable(value or "") for name, value in request.items()}
     # Files, because a pipe would keep us waiting for whatever the agent left running in the background.
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         given.write(json.dumps(request).encode())
@@ -41,7 +38,7 @@ async def call_command(context: AttemptContext, turn: Turn) -> Answer:
             stdout=output,
             stderr=errors,
             cwd=agent.folder,
-            env=os.environ | variables,
+            env=os.environ | as_variables(request),
             start_new_session=True,
         )
         try:
@@ -54,28 +51,14 @@ async def call_command(context: AttemptContext, turn: Turn) -> Answer:
             await process.wait()
         said, complaint = _tail(output, MOST_OUTPUT), _tail(errors, 1000)
     if status is None:
-        return Answer(_messages(said), "timeout", f"it did not stop within {agent.timeout:g} s")
+        return Answer(read_output(said), "timeout", f"it did not stop within {agent.timeout:g} s")
     if status in NOT_RUNNABLE and not said and not turn.transcript:
         raise RunStopped(f"agent: the command cannot be started: {complaint}")
     if status:
-        return Answer(_messages(said), "crashed", f"exit status {status}: {complaint}".removesuffix(": "))
-    return Answer(_messages(said))
-
-
-def _as_variable(text: str) -> str:
-    data = text.replace("\0", "").encode(errors="replace")
-    note = "\n[The rest is in the JSON on standard input.]" * (len(data) > LONGEST_VARIABLE)
-    return data[:LONGEST_VARIABLE].decode(errors="ignore") + note
+        return Answer(read_output(said), "crashed", f"exit status {status}: {complaint}".removesuffix(": "))
+    return Answer(read_output(said))
 
 
 def _tail(file: IO[bytes], size: int) -> str:
     file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
     return file.read().decode(errors="replace").strip()
-
-
-def _messages(output: str) -> Transcript:
-    """Output that is not a list of messages is the closing message."""
-    with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
-        if isinstance(parsed := json.loads(output), list | dict):
-            return read_answer(parsed)
-    return read_answer(output)

@@ -15,6 +15,7 @@ from judges.experiment.settings import Agent
 from judges.ledger.storage import LedgerError
 from judges.messages import ToolResult
 from judges.recording.workspaces import RecordedWorkspace
+from judges.snapshots import WorkspaceTooLarge
 
 
 class ConfinedCommands:
@@ -59,6 +60,8 @@ async def call_function(agent: Agent, turn: Turn) -> Answer:
     except (Exception, SystemExit) as error:
         if limit.expired():
             return Answer((), "timeout", f"it did not stop within {agent.timeout:g} s")
+        if isinstance(error, WorkspaceTooLarge):
+            return Answer((), "too_large", str(error))
         if is_outage(error):
             raise SandboxError(f"the agent met an outage: {type(error).__name__}: {error}") from error
         return Answer((), "crashed", f"{type(error).__name__}: {error}")

@@ -18,7 +18,7 @@ PASSED_OVER = frozenset({".git", ".venv", "node_modules", "site-packages", "__py
 
 def conceal(sandbox: Sandbox, agents: Iterable[Agent], private: Iterable[Path]) -> Concealment | None:
     """Hide `private`, the runs and tasks beside it, and those under an agent's folder. None if no agent is confined."""
-    folders = [agent.folder or Path.cwd() for agent in agents if agent.command and agent.confine]
+    folders = [agent.folder or Path.cwd() for agent in agents if agent.is_own and agent.command and agent.confine]
     if not folders or sandbox.name == "none":
         return None
     hidden = {path.resolve() for path in private}

@@ -6,13 +6,14 @@ from msgspec.structs import replace
 
 from judges.agents.command import call_command
 from judges.agents.function import ConfinedCommands, call_function
-from judges.agents.turn import Turn
+from judges.agents.turn import Answer, Turn
 from judges.ledger.bodies import OwnTurnBody
 from judges.ledger.copying import copy_blobs
 from judges.messages import Transcript, message_to_json
 from judges.recording.context import AttemptContext, RunContext
 from judges.recording.endpoints import RunStopped
 from judges.recording.workspaces import RecordedWorkspace
+from judges.snapshots import WorkspaceTooLarge
 
 
 def stored_turn(run: RunContext, key: str) -> OwnTurnBody | None:
@@ -35,6 +36,9 @@ async def new_turn(
     finally:
         await commands.end()
     await workspace.copy.end_processes()
-    await workspace.copy.refresh()
+    try:
+        await workspace.copy.refresh()
+    except WorkspaceTooLarge as error:
+        answer = Answer(answer.messages, "too_large", str(error))
     said, seconds = tuple(map(message_to_json, answer.messages)), round(time.perf_counter() - started, 4)
     return OwnTurnBody(said, workspace.snapshot.digest, seconds, answer.ending, answer.cause)

@@ -18,7 +18,7 @@ from judges.recording.chats import RecordedChat
 from judges.recording.checkpoints import Checkpoint
 from judges.recording.context import AttemptContext
 from judges.recording.workspaces import RecordedWorkspace, open_workspace
-from judges.snapshots import load_snapshot
+from judges.snapshots import WorkspaceTooLarge, load_snapshot
 from judges.tools import UPDATE_GOAL, WORK_TOOLS
 
 AGENT_TOOLS = (*WORK_TOOLS, UPDATE_GOAL)
@@ -57,6 +57,8 @@ class Worker:
     async def turn(self, prompt: str, key: str, script: Transcript | None = None) -> Checkpoint:
         """One turn, by the agent or, with `script`, by a case."""
         context, before, meter = self.context, self.checkpoint, Meter()
+        if script is None and context.agent.program:
+            return await self._program_turn(prompt, key)
         if script is None and context.agent.is_own:
             return await self._own_turn(prompt, key)
         workspace = await self._open(meter, key)
@@ -69,7 +71,23 @@ class Worker:
             if not error.final:
                 raise
             ending = "barred"
+        except WorkspaceTooLarge:
+            ending = "too_large"
         return await self._stop(Checkpoint(key, tuple(chat.messages), None, ending, (), chat.charged, key), workspace)
+
+    async def _program_turn(self, prompt: str, key: str) -> Checkpoint:
+        from judges.agents.program import Assignment, program_turn  # It loads an HTTP server.
+
+        context, meter = self.context, Meter()
+        assignment = Assignment.of_agent(context, prompt)
+        after, _ = await program_turn(context, meter, self.role, key, self.checkpoint, assignment)
+        await self.move_to(after.record(context.attempt, meter, self.role))
+        return self.checkpoint
+
+    def stay(self, key: str) -> Checkpoint:
+        """Take the work as it stands for the next checkpoint, with no turn."""
+        self.checkpoint = replace(self.checkpoint, key=key).record(self.context.attempt, Meter(), self.role)
+        return self.checkpoint
 
     async def _own_turn(self, prompt: str, key: str) -> Checkpoint:
         context, before, meter = self.context, self.checkpoint.transcript, Meter(provenance={"imported"})
@@ -94,7 +112,10 @@ class Worker:
 
     async def _stop(self, checkpoint: Checkpoint, workspace: RecordedWorkspace) -> Checkpoint:
         background = await workspace.copy.background()
-        await workspace.copy.refresh()
+        try:
+            await workspace.copy.refresh()
+        except WorkspaceTooLarge:  # The work is judged as the last snapshot had it.
+            checkpoint = replace(checkpoint, ending="too_large")
         checkpoint = replace(checkpoint, snapshot=workspace.snapshot, background=background)
         self.checkpoint = checkpoint.record(self.context.attempt, workspace.meter, self.role)
         return self.checkpoint

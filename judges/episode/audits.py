@@ -19,7 +19,8 @@ async def account_for_edits(
     Where the judge may mend, the given work counts as rejected, and the verdict is kept for the mended work.
     """
     left = judgement.handed_back
-    if left is None:
+    is_the_revision = may_mend and judgement.verdict.next_prompt == ""
+    if left is None or is_the_revision:
         return judgement
     assert given.snapshot and left.snapshot
     # A new file is scratch, unless the checks come out differently with it.

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from judges.agents.worker import work_from_start
@@ -87,6 +87,7 @@ class Job:
         if item.given and item.given.snapshot:
             work = load_snapshot(item.given.snapshot, self.run.ledger)
             checkpoint = Checkpoint(item.key, messages or (), work, item.given.ending, charged=item.given.charged)
+            checkpoint = replace(checkpoint, session=item.given.session)
             checkpoint = checkpoint.record(attempt, Meter.after(item.given.meter), "agent")
         else:
             checkpoint = await work_from_start(context, item.key, messages)

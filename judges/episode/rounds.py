@@ -21,7 +21,7 @@ from judges.recording.checkpoints import Checkpoint
 from judges.recording.context import AttemptContext
 
 ERRORS_IN_A_ROW = 3
-DEAD_ENDS = ("overflow", "barred")
+DEAD_ENDS = ("overflow", "barred", "too_large")
 """After these the agent's conversation can take no feedback."""
 INTERRUPTED = Verdict("error", "The run was interrupted.", status="interrupted")
 
@@ -55,17 +55,18 @@ class Rounds:
                 if judgement.on_revision:
                     judgement = self._record(self.context.attempt.register(VerdictBody), judgement.on_revision, round)
                 else:
-                    await self._revise(judgement.verdict.feedback, round)
+                    await self._revise(judgement.verdict, round)
                     judgement = await self._judge(round)
             return ending_after(judgement.verdict) or "exhausted", not judgement.outage
         finally:
             await self.worker.close()
 
-    async def _revise(self, feedback: str, round: int) -> None:
+    async def _revise(self, verdict: Verdict, round: int) -> None:
         left = self.arm.budget - round if self.setup.tell_budget else None
-        prompt = self.context.agent.prompt("agent_feedback", feedback=feedback, revisions_left=left)
+        usual = self.context.agent.prompt("agent_feedback", feedback=verdict.feedback, revisions_left=left)
+        prompt = usual if verdict.next_prompt is None else verdict.next_prompt
         key = digest([self.key, self.worker.checkpoint.key, round, left])
-        await self.scoring.record_truth(await self.worker.turn(prompt, key))
+        await self.scoring.record_truth(await self.worker.turn(prompt, key) if prompt else self.worker.stay(key))
 
     async def _judge(self, round: int) -> Judgement:
         """In the loop design an error uses up no round, and the judge is asked again."""

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from judges.agents.worker import AGENT_TOOLS, agent_chat
 from judges.digests import digest
@@ -17,7 +17,9 @@ from judges.judge import (
     Audit,
     Change,
     Chat,
+    Fork,
     Judge,
+    ProgramReply,
     Sight,
     UnusableReply,
     Verdict,
@@ -29,17 +31,23 @@ from judges.ledger.bodies import JudgeContext
 from judges.ledger.storage import LedgerError
 from judges.messages import AssistantMessage, Transcript, UserMessage
 from judges.models import ModelError, Pending, ToolSpec
+from judges.programs import Program
 from judges.recording.attempt import Meter
 from judges.recording.chats import RecordedChat
 from judges.recording.checkpoints import Checkpoint
 from judges.recording.context import AttemptContext
 from judges.recording.endpoints import RunStopped
 from judges.recording.workspaces import RecordedWorkspace, open_workspace
-from judges.snapshots import Snapshot, file_diffs, file_text, work_changes, work_paths
+from judges.snapshots import Snapshot, WorkspaceTooLarge, file_diffs, file_text, work_changes, work_paths
 from judges.snapshots.changes import comparable
 from judges.tasks import Brief
 
+if TYPE_CHECKING:
+    from judges.episode.forks import SessionFork
+
 OUTAGE = "infrastructure"
+CALLS_OF_A_READER = 5
+"""A program that only reads the conversation makes one call, and may try it again."""
 
 
 class CheckpointView:
@@ -59,10 +67,13 @@ class CheckpointView:
         self._shares_context = self._asks_harness = self._unseen = False
         self._handed_back: Checkpoint | None = None
         self._edits: tuple[str, ...] = ()
+        self._fork: SessionFork | None = None
 
     async def judgement(self) -> Judgement:
         verdict, outage = await self._ask()
         self._meter_own_spending(verdict)
+        if self._fork and self._fork.left:
+            self._handed_back, self._edits = self._fork.left, self._fork.edits()
         context: JudgeContext = "unknown" if self._unseen else "fresh" if self._meter.models else "none"
         context = "shared" if self._shares_context else context
         judgement = Judgement(verdict, self._meter, context, tuple(sorted(self._meter.models)), outage)
@@ -90,6 +101,8 @@ class CheckpointView:
             return Verdict("error", str(error), status=error.status, raw=error.raw), False
         except ModelError as error:
             return Verdict("error", str(error), status=error.kind if error.final else OUTAGE), not error.final
+        except WorkspaceTooLarge as error:
+            return Verdict("error", str(error), status="too_large"), False
         except (Exception, SystemExit) as error:
             outage = is_outage(error)
             return Verdict("error", f"{type(error).__name__}: {error}", status=OUTAGE if outage else "crashed"), outage
@@ -100,7 +113,7 @@ class CheckpointView:
 
     def _feedback(self, verdict: Verdict) -> str:
         # An agent that goes on from its own audit has the findings in its conversation already.
-        if self._may_mend and self._handed_back and self._shares_context:
+        if self._may_mend and (self._handed_back or self._fork) and self._shares_context:
             return ""
         if self._settings.feedback == "brief":
             texts = {item.id: item.text for item in self.brief.rubric.items}
@@ -193,6 +206,8 @@ class CheckpointView:
     async def audit(self, system: str | None = None) -> AsyncIterator[Audit]:
         context, before, key = self._context, self._checkpoint, digest([next(self._keys), self._may_mend])
         self._shares_context, self._asks_harness = system is None, True
+        if system is None and context.agent.program:
+            raise TypeError("the agent is a program, whose conversation goes on through view.fork()")
         if system is None:
             chat = agent_chat(context, self._meter, self._name, key, before)
         else:
@@ -206,6 +221,31 @@ class CheckpointView:
             else:
                 after = replace(after, charged=before.charged + chat.charged)
             self._handed_back, self._edits = after, workspace.edits()
+
+    def fork(self) -> Fork | None:
+        self._work("conversation")
+        if not self._context.agent.program:
+            return None
+        from judges.episode.forks import SessionFork  # It loads an HTTP server.
+
+        self._shares_context = self._asks_harness = True
+        self._fork = SessionFork(self._context, self._meter, self._name, self._keys, self._checkpoint, self._may_mend)
+        return self._fork
+
+    async def show_to(self, name: str, program: Program, prompt: str, version: str | None = None) -> ProgramReply:
+        from judges.agents.program import Assignment, program_turn
+        from judges.episode.forks import reply_of
+
+        context, self._asks_harness = self._context, True
+        shown = replace(self._checkpoint, transcript=self.transcript)
+        if self.brief != context.brief:  # The session would show the criteria that are withheld.
+            shown = replace(shown, session=None)
+        model = context.model(self._settings.model)
+        assignment = Assignment(
+            name, lambda: program, model, prompt, CALLS_OF_A_READER, has_work=False, version=version
+        )
+        after, turn = await program_turn(context, self._meter, self._name, next(self._keys), shown, assignment)
+        return reply_of(turn, after.charged - shown.charged)
 
     async def consult(self, name: str, member: Judge) -> Verdict:
         role, key = f"{self._name}/{name}", next(self._keys)

@@ -92,6 +92,8 @@ class _Reader:
             if isinstance(settings.get("folder"), str):
                 settings["folder"] = self._locate(settings["folder"])
             options["model"] = parse(ModelSpec, settings, f"{self.path}: {where}")
+        if isinstance(options.get("program_path"), str):
+            options["program_path"] = self._locate(options["program_path"])
         if isinstance(options.get("prompts"), dict):
             options["prompts"] = {
                 name: read_text(self._locate(text["file"])) if isinstance(text, dict) and "file" in text else text
@@ -109,7 +111,7 @@ class _Reader:
         return {key: value for key, value in self.agent_model.items() if key in SAME_SERVER_KEYS}
 
     def _agent(self, table: Table) -> Agent:
-        is_own = "command" in table or "function" in table
+        is_own = "command" in table or "function" in table or "program" in table
         options = self._options(table, "agent", MODEL_KEYS - {"timeout"} if is_own else MODEL_KEYS)
         if isinstance(options.get("command"), str):
             options["folder"] = self.folder

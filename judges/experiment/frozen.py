@@ -55,7 +55,8 @@ class FrozenTask:
 
     def item_record(self, item: Item) -> Plan[Item]:
         given = item.given
-        blobs = tuple(filter(None, (item.messages, given.truth.details if given and given.truth else None)))
+        details = given.truth.details if given and given.truth else None
+        blobs = tuple(filter(None, (item.messages, details, given.session if given else None)))
         snapshots = (given.snapshot,) if given and given.snapshot else ()
         return Plan(item.id, item, contract=self.digest, refs=(self.id,), blobs=blobs, snapshots=snapshots)
 

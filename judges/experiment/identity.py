@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,10 @@ from judges.judge import Judge, settings_of
 from judges.ledger.bodies import AgentDescription, JudgeDescription
 from judges.ledger.records import to_json
 from judges.models import ModelSpec
+from judges.programs.claude_code import ClaudeCode
+from judges.programs.finding import version_of as program_version
 from judges.prompts import Prompted
+from judges.strategies import ClaudeGoal
 from judges.truth import Contract
 
 DESCRIBED_APART = ("model", "members", "prompts")
@@ -28,6 +32,10 @@ DESCRIBED_APART = ("model", "members", "prompts")
 def describe(judge: Judge) -> JudgeDescription:
     """`rebuild` reverses it."""
     options, version = options_of(judge), settings_of(judge).version
+    if isinstance(judge, ClaudeGoal):  # Which program it is counts, and not where that is installed.
+        program = ClaudeCode(judge.program_path)
+        options["program_version"] = judge.program_version or program_version(program, program.installation())
+        del options["program_path"]
     if kind := next((name for name, known in KINDS.items() if known is type(judge)), None):
         return JudgeDescription(kind, options, version=version)
     # Settings count in their recorded form, which is what a rebuilt judge is given.
@@ -41,8 +49,14 @@ def describe_agent(agent: Agent, private: Iterable[Path] = ()) -> AgentDescripti
     """`private` holds the tasks and runs, which are no part of an agent even where its command names them."""
     options = options_of(agent.model_copy(update={"function": None}))
     options["confine"] = agent.confine and agent.command is not None
+    if agent.program:
+        program = agent.load_program()
+        options["program_version"] = program_version(program, program.installation())
+        if ":" in agent.program:
+            options["code"] = fingerprint(type(program), version=agent.version)
     if agent.command is not None:
-        options["code"] = command_fingerprint(agent.command, agent.folder or Path.cwd(), private, agent.version)
+        named_files = f"{agent.command} {shlex.quote(str(agent.program_path))}" if agent.program_path else agent.command
+        options["code"] = command_fingerprint(named_files, agent.folder or Path.cwd(), private, agent.version)
     elif agent.function is not None:
         function = import_object(agent.function, "agent") if isinstance(agent.function, str) else agent.function
         named = function if hasattr(function, "__qualname__") else type(function)

@@ -10,6 +10,7 @@ from judges.errors import UserError, explain
 from judges.judge import Judge, Sight, with_members
 from judges.strategies import Cascade, Claim, Critic, Grader, Observer, Panel, Prover, SelfEval, VisibleCheck
 from judges.strategies.baselines import BlindRetry
+from judges.strategies.vendors import ClaudeGoal, CodexGoal
 
 KINDS: dict[str, type] = {
     "self_eval": SelfEval,
@@ -17,6 +18,8 @@ KINDS: dict[str, type] = {
     "grader": Grader,
     "critic": Critic,
     "prover": Prover,
+    "claude_goal": ClaudeGoal,
+    "codex_goal": CodexGoal,
     "cascade": Cascade,
     "panel": Panel,
     "claim": Claim,

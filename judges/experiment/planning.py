@@ -32,8 +32,10 @@ from judges.ledger.bodies import (
 from judges.ledger.copying import copy_blobs
 from judges.ledger.records import Plan, Record, to_json
 from judges.ledger.storage import Ledger
+from judges.models import ModelSpec
+from judges.programs.claude_code import ClaudeCode
 from judges.snapshots import load_snapshot
-from judges.strategies import ModelJudge
+from judges.strategies import ClaudeGoal, CodexGoal, ModelJudge, SelfEval
 from judges.tasks import Task
 from judges.truth import freeze
 
@@ -180,19 +182,39 @@ def check_feasible(manifest: Manifest, setup: Setup) -> None:
     for agent in setup.agents.values():
         if needs_agent and agent.model is None and not agent.is_own:
             raise UserError("agent: needs a model, for the loop design and for tasks that have no case")
+        if agent.program:
+            _check_provider(f"agent: {agent.program}", agent.load_program().providers, agent.model)
         for task in manifest.tasks.values():
-            if agent.command and task.contract and task.contract.environment.in_container:
-                raise UserError(f"task {task.name}: runs in a container, which a command agent cannot work in")
+            if agent.is_own and agent.command and task.contract and task.contract.environment.in_container:
+                raise UserError(f'task {task.name}: runs in a container, where a command needs program = "command"')
             if agent.rubric not in task.briefs:
                 raise UserError(f"task {task.name}: the agent is to get a vague rubric, and there is none")
         for name, top in setup.judges.items():
             for judge in with_members(top):
                 if "conversation" in judge.sees and (agent.is_own or agent.model is None):
-                    raise UserError(f"judge {name}: continues the agent's conversation, so it needs the built-in agent")
+                    raise UserError(
+                        f"judge {name}: continues the agent's conversation, so it needs the built-in agent or a program"
+                    )
                 if isinstance(judge, ModelJudge) and not (settings_of(judge).model or agent.model):
                     raise UserError(f"judge {name}: needs a model, and neither it nor the agent has one")
+                _check_programs(name, judge, agent)
                 for task in manifest.tasks.values():
                     _check_task(name, judge, task, agent)
+
+
+def _check_programs(name: str, judge: Judge, agent: Agent) -> None:
+    if isinstance(judge, ClaudeGoal):
+        _check_provider(f"judge {name}: claude-code", ClaudeCode.providers, judge.model or agent.model)
+    if isinstance(judge, CodexGoal) and agent.program != "codex":
+        raise UserError(f'judge {name}: Codex judges only its own conversation, so it needs program = "codex"')
+    if isinstance(judge, SelfEval) and agent.program and judge.context == "shared" and not judge.tools:
+        raise UserError(f"judge {name}: a program runs its own tools, so they cannot be turned off for its audit")
+
+
+def _check_provider(who: str, providers: Sequence[str], model: ModelSpec | None) -> None:
+    if model and model.provider not in providers:
+        wanted = " or ".join(f"{provider}:" for provider in providers)
+        raise UserError(f"{who} cannot call {model.model}; give it a model that starts with {wanted}")
 
 
 def _check_task(name: str, judge: Judge, task: FrozenTask, agent: Agent) -> None:

@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt, field_validator, model_validator
 
 from judges.judge import RubricChoice
+from judges.programs import Program
+from judges.programs.finding import COMMAND, load_program, program_name
 from judges.prompts import Prompted
 from judges.sandbox import Limits
 from judges.strategies.base import ModelChoice
@@ -24,7 +26,7 @@ class Settings(BaseModel):
 
 
 class Agent(Prompted):
-    """The built-in agent on `model`, or your own as a `function` or a `command`."""
+    """The built-in agent on `model`, an installed `program` on it, or your own as a `function` or a `command`."""
 
     prompt_names: ClassVar[tuple[str, ...]] = ("agent_system", "agent_feedback", "agent_check_in")
 
@@ -35,7 +37,13 @@ class Agent(Prompted):
     folder: Path | None = None
     """Where `command` starts. By default, the current folder."""
     timeout: float = Field(default=1800, gt=0)
-    """Seconds for one turn of your own agent."""
+    """Seconds for one turn of a program or of your own agent."""
+    program: Annotated[str, AfterValidator(program_name)] | None = None
+    """`claude-code`, `codex`, `mini-swe-agent`, a `Program` as `module:Class`, or `command` to run that in this way."""
+    program_path: Path | None = None
+    """The executable, where it is not on PATH. For `command`, a file or folder that it is given as `$PROGRAM`."""
+    provider_tools: bool = False
+    """Whether a program may use the tools that the provider runs, such as web search."""
     confine: bool = True
     """Whether `command` is kept from seeing tasks and runs."""
     version: str | None = None
@@ -52,11 +60,24 @@ class Agent(Prompted):
             raise ValueError("give either function or command")
         if not (self.function is None or isinstance(self.function, str) or callable(self.function)):
             raise ValueError("function is a callable, or its place as module:name")
+        if self.program is None and (self.program_path or self.provider_tools):
+            raise ValueError("program_path and provider_tools are for a program; give program too")
+        if self.program and (self.function is not None or (self.command is None) == (self.program == COMMAND)):
+            raise ValueError('a program takes no function, and a command goes with program = "command"')
+        if self.program and self.model is None:
+            raise ValueError("a program needs a model, which is the only one that it can call")
+        if self.program and not self.confine:
+            raise ValueError("a program is always confined")
         return self
 
     @property
     def is_own(self) -> bool:
-        return self.function is not None or self.command is not None
+        """Whether it works outside the sandbox, and calls its models unseen."""
+        return self.program is None and (self.function is not None or self.command is not None)
+
+    def load_program(self) -> Program:
+        """The agent's program."""
+        return load_program(str(self.program), self.program_path, self.command)
 
 
 class Solutions(Settings):
@@ -121,6 +142,10 @@ class Experiment(Settings):
             raise ValueError('budgets need design = "loop"; the paired design gives one verdict')
         if self.design == "loop" and self.logs:
             raise ValueError('imported logs cannot be steered, so they need design = "paired"')
+        if self.max_cost is not None and any(
+            each.provider_tools for each in (self.agent, *self.agent_variants.values())
+        ):
+            raise ValueError("max_cost cannot be held with provider_tools, whose cost has no bound")
         named = self._grader_budgets()
         if self.design == "loop" and named - {max(self.budgets_in_force)}:
             raise ValueError(f"every judge gets the same budget, but max_iterations is {sorted(named)}; set budgets")

@@ -63,7 +63,9 @@ class Setup:
     @classmethod
     def from_description(cls, data: SetupDescription) -> Self:
         agents = {
-            label: Agent(**{key: value for key, value in to_json(agent).items() if key != "code"})
+            label: Agent(
+                **{key: value for key, value in to_json(agent).items() if key not in ("code", "program_version")}
+            )
             for label, agent in data.agents.items()
         }
         judges = {name: rebuild(data.judges[name], f"judge {name}") for name in data.order}

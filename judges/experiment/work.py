@@ -52,6 +52,7 @@ def checkpoints_of(
             author=item.given.author if item.given else "" if item.messages else author.name,
             digest=work_digest(source, tasks[item.task], item, first),
             charged=first.data.charged,
+            session=first.data.session,
             meter=first.data.meter,
             truth=truth.data if truth and truth.data.details else None,
             agent=item.given.agent if item.given and item.given.agent else digest(to_json(author)),

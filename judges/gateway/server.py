@@ -95,7 +95,8 @@ class Gateway:
         self._is_open = True
         self.token = f"gateway-{secrets.token_hex(16)}"
         """What the program is given as its key."""
-        self.was_asked = False
+        self.refusal = ""
+        """Why a request was last forbidden."""
         self.over_limit = False
         """Whether a call was refused because `max_calls` had been made."""
         self.last: ModelCallBody | None = None
@@ -130,14 +131,14 @@ class Gateway:
         given = incoming.headers.get("x-api-key") or incoming.headers.get("Authorization", "").removeprefix("Bearer ")
         if not hmac.compare_digest(given.encode(errors="replace"), self.token.encode()):
             return _refusal(401, "this gateway serves another turn")
-        self.was_asked = True
         try:
             capped = self._endpoints.max_cost is not None
             asked = json.loads(await incoming.read())
             body = vetted(asked, self._spec, provider_tools=self._provider_tools, capped=capped)
             request = reading.request_of(body)
         except Forbidden as error:
-            return _refusal(400, str(error))
+            self.refusal = str(error)
+            return _refusal(400, self.refusal)
         except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
             return _refusal(400, "the request cannot be read")
         if (events := self._stand_in(body)) is not None:

@@ -82,7 +82,7 @@ def _vet_content(content: Any) -> None:
             _vet_content(part)
     elif isinstance(content, dict):
         _keep_own_tools(content)
-        if "definition" in content and not _is_own(content["definition"]):
+        if isinstance(content.get("definition"), dict) and not _is_own(content["definition"]):
             raise Forbidden("tools that the provider runs are off")
         for name, value in content.items():
             if name in ("url", "image_url", "file_url") and isinstance(value, str) and LINK.match(value):

@@ -25,19 +25,28 @@ class Checkpoint:
     conversation: str = ""
     """The model conversation that wrote it, if one did."""
     id: str = ""
+    session: str | None = None
+    """The blob of the session files, if a program wrote it."""
 
     def record(self, attempt: Attempt, meter: Meter, author: str) -> Self:
         transcript = attempt.ledger.put_transcript(self.transcript)
         snapshot = self.snapshot.digest if self.snapshot else None
         data = CheckpointBody(
-            transcript, snapshot, self.ending, self.background, self.charged, self.conversation, meter.total()
+            transcript,
+            snapshot,
+            self.ending,
+            self.background,
+            self.charged,
+            self.conversation,
+            meter.total(),
+            self.session,
         )
         id = attempt.write(
             Observation if snapshot else Assertion,  # Nobody saw an imported log happen.
             data,
             key=self.key,
             refs=tuple(meter.records),
-            blobs=(transcript,),
+            blobs=(transcript, self.session) if self.session else (transcript,),
             snapshots=(snapshot,) if snapshot else (),
         )
         attempt.write(Assertion, MessageBody(closing_message(self.transcript)), producer=author, refs=(id,))
@@ -47,5 +56,5 @@ class Checkpoint:
     def load(cls, record: Record[CheckpointBody], ledger: Ledger) -> Self:
         data = record.data
         snapshot = load_snapshot(data.snapshot, ledger) if data.snapshot else None
-        rest = data.ending, data.background, data.charged, data.conversation, record.id
+        rest = data.ending, data.background, data.charged, data.conversation, record.id, data.session
         return cls(record.key, ledger.get_transcript(data.transcript), snapshot, *rest)

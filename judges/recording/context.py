@@ -35,6 +35,8 @@ class RunContext:
     concealment: Concealment | None = None
     """How a command agent is kept from seeing tasks and runs."""
     admission: Admission = field(default_factory=Admission)
+    program_versions: dict[tuple[str, Path | None], str | None] = field(default_factory=dict)
+    """By name and path, the version of each program when it was first used."""
 
     @property
     def replayed(self) -> Ledger | None:

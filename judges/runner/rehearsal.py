@@ -27,7 +27,7 @@ from judges.recording.endpoints import Endpoints
 from judges.runner.scheduling import each_of
 from judges.sandbox import choose_sandbox
 from judges.snapshots import load_snapshot
-from judges.strategies import ModelJudge
+from judges.strategies import ClaudeGoal, ModelJudge
 
 SAMPLE = 12
 PLAYED_SAMPLE = 4
@@ -70,6 +70,11 @@ async def rehearse(
     # A user's judge could spend money of its own if it were asked.
     members = {id(each): each for judge in setup.judges.values() for each in with_members(judge)}.values()
     asked = [each for each in members if isinstance(each, ModelJudge) and is_bundled(each)]
+    # A program writes its own prompts, and has to run for that.
+    has_program = any(agent.program for agent in setup.agents.values())
+    asked = [
+        each for each in asked if not (isinstance(each, ClaudeGoal) or (has_program and "conversation" in each.sees))
+    ]
 
     async def measure(item: Item) -> None:
         endpoints = _Measuring()
@@ -86,7 +91,8 @@ async def rehearse(
                 sizes.prompts[id(judge)].append(endpoints.tokens)
 
     played = manifest.has_checks and not all(item.given for item in items)
-    await each_of(_spread(items, ledger, PLAYED_SAMPLE if played else SAMPLE), measure, PLAYED_SAMPLE)
+    with contextlib.closing(confinement) if confinement else contextlib.nullcontext():
+        await each_of(_spread(items, ledger, PLAYED_SAMPLE if played else SAMPLE), measure, PLAYED_SAMPLE)
     return sizes
 
 

@@ -92,8 +92,8 @@ async def opened(
 
 async def _run(experiment: Experiment, out: Path, reuse: Path | None, scheduler: str | None, progress: bool) -> None:
     setup = Setup.of(experiment, out, *filter(None, [reuse]))
-    async with opened(out, reuse, experiment.max_cost) as context:
-        context, examiner = await _prepare(experiment, setup, context, progress)
+    async with opened(out, reuse, experiment.max_cost) as context, contextlib.AsyncExitStack() as stack:
+        context, examiner = await _prepare(experiment, setup, context, stack, progress)
         with sealing(context, progress) as advance:
             if scheduler:
                 await run_on_cluster(scheduler, context, setup, experiment.sandbox, experiment.concurrency, advance)
@@ -102,7 +102,7 @@ async def _run(experiment: Experiment, out: Path, reuse: Path | None, scheduler:
 
 
 async def _prepare(
-    experiment: Experiment, setup: Setup, context: RunContext, progress: bool
+    experiment: Experiment, setup: Setup, context: RunContext, stack: contextlib.AsyncExitStack, progress: bool
 ) -> tuple[RunContext, Examiner | None]:
     """Everything that can be refused is refused before the plan is written, while it can still be put right."""
     ledger = context.ledger
@@ -111,12 +111,13 @@ async def _prepare(
     if manifest.has_checks:
         hide = [*setup.private, *manifest.private_folders]
         sandbox = choose_sandbox(experiment.sandbox, hide=hide, limits=setup.limits)
+        stack.callback(sandbox.close)
         context = replace(context, sandbox=sandbox, concealment=conceal(sandbox, setup.agents.values(), hide))
         examiner = Examiner(sandbox, ledger)
     if examiner and ledger.latest(ManifestBody) is None:
         await _vet(manifest, examiner, progress)
         agent, from_scratch = experiment.agent, any(item.messages is None for item in manifest.items)
-        if agent.model and from_scratch and not agent.is_own and not context.recording:
+        if agent.model and from_scratch and not (agent.is_own or agent.program) and not context.recording:
             await context.endpoints.check_tools(agent.model)
     _commit(context, manifest, setup)
     return context, examiner
@@ -141,7 +142,7 @@ async def _vet(manifest: Manifest, examiner: Examiner, shown: bool) -> None:
 async def _replay(
     recorded: Path, out: Path, only: Sequence[str], concurrency: int, kind: SandboxChoice, trust: bool, progress: bool
 ) -> None:
-    async with opened(out, recorded) as context:
+    async with opened(out, recorded) as context, contextlib.AsyncExitStack() as stack:
         assert context.recording is not None
         described = context.recording.manifest().setup
         manifest = copy_manifest(context.recording, context.ledger, only)
@@ -149,6 +150,8 @@ async def _replay(
         setup = Setup.from_description(described)
         has_work = manifest.has_checks
         sandbox = choose_sandbox(kind, hide=[out, recorded], limits=setup.limits) if has_work else None
+        if sandbox:
+            stack.callback(sandbox.close)
         context = replace(context, sandbox=sandbox, replaying=True)
         _commit(context, manifest, setup)
         examiner = Examiner(sandbox, context.ledger, present_evaluators=True) if sandbox else None

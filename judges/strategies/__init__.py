@@ -7,10 +7,13 @@ from judges.strategies.grader import Critic, Grader
 from judges.strategies.observer import Observer
 from judges.strategies.prover import Prover
 from judges.strategies.self_eval import SelfEval
+from judges.strategies.vendors import ClaudeGoal, CodexGoal
 
 __all__ = [
     "Cascade",
     "Claim",
+    "ClaudeGoal",
+    "CodexGoal",
     "Critic",
     "Grader",
     "ModelJudge",

@@ -1,21 +1,23 @@
 """The agent audits its own work, after Codex's goals."""
 
+import re
 from dataclasses import replace
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from judges.judge import Audit, JudgeSettings, Sight, UnusableReply, Verdict, View
+from judges.judge import Audit, Fork, JudgeSettings, Sight, UnusableReply, Verdict, View
 from judges.loop import take_turn
-from judges.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
+from judges.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage, closing_message
 from judges.strategies.base import ModelJudge
 from judges.strategies.confidence import probability, stated_confidence
 from judges.strategies.fitting import Shown
-from judges.strategies.replies import last_words, require_whole
+from judges.strategies.replies import CAUSES, last_words, require_whole
 from judges.strategies.transcripts import render_transcript
 from judges.tools import UPDATE_GOAL, WORK_TOOLS, answered, declared_status, refused
 
 TURNS_BEFORE_BLOCKED = 3
+STATUS_LINE = re.compile(r"(?im)^[ *_`-]{0,8}status[ *_`]{0,4}:[ *_`]{0,4}(complete|blocked|paused|open)[ *_`.]*\r?$")
 
 
 class SelfEval(ModelJudge):
@@ -50,9 +52,11 @@ class SelfEval(ModelJudge):
 
     async def judge(self, view: View) -> Verdict:
         fresh = self.context == "fresh"
+        turn = 1 + sum(isinstance(message, UserMessage) for message in view.transcript)
+        if not fresh and (fork := view.fork()):
+            return await self._in_fork(view, fork, turn)
         record = render_transcript(view.transcript, view.window // 2) if fresh else Shown("")
         async with view.audit(self.prompt("self_eval_system") if fresh else None) as audit:
-            turn = 1 + sum(isinstance(message, UserMessage) for message in view.transcript)
             declared: list[str] = []
 
             async def use(call: ToolCall) -> ToolResult:
@@ -70,7 +74,21 @@ class SelfEval(ModelJudge):
             verdict = self._verdict(declared, last_words(chat), audit.tokens_before + chat.charged - charged)
             return replace(verdict, confidence=_confidence(chat.messages[known:]), cut=record.cut)
 
-    def _opening(self, view: View, audit: Audit, record: str, turn: int) -> str:
+    async def _in_fork(self, view: View, fork: Fork, turn: int) -> Verdict:
+        """A program cannot be given a tool in the middle of its session, so it declares a status in its text."""
+        prompt = self.prompt("program_audit", audit=self._opening(view, fork, "", turn))
+        reply = await fork.go_on(prompt, self.max_steps)
+        words = closing_message(reply.messages)
+        if reply.ending != "end":
+            raise UnusableReply(CAUSES.get(reply.ending, reply.cause), words, status=reply.ending)
+        stated = [status.lower() for status in STATUS_LINE.findall(words)]
+        if len(set(stated)) > 1:
+            raise UnusableReply(f"the audit declares {' and '.join(stated)} at once", words)
+        declared = [status for status in stated if status != "open" and not self._objection(status, turn)]
+        verdict = self._verdict(declared, words, fork.tokens_before + reply.charged)
+        return replace(verdict, confidence=stated_confidence(words))
+
+    def _opening(self, view: View, audit: Audit | Fork, record: str, turn: int) -> str:
         used, budget = audit.tokens_before, self.token_budget
         if self._is_spent(used) and self.context == "shared":
             return self.prompt("self_eval_budget", used=used, budget=budget)
@@ -78,7 +96,7 @@ class SelfEval(ModelJudge):
             "self_eval_audit",
             goal=view.brief.render(),
             transcript=record,
-            other_tools=_used_other_tools(audit.chat.messages),
+            other_tools=isinstance(audit, Audit) and _used_other_tools(audit.chat.messages),
             used=used,
             budget=budget,
             remaining=None if budget is None else max(budget - used, 0),
