@@ -107,7 +107,7 @@ def _response(reply, model):
             items.append(item | {"type": "custom_tool_call", "input": call["input"]})
         else:
             items.append(item | {"type": "function_call", "arguments": json.dumps(call["input"])})
-    about = {"id": _id("resp"), "object": "response", "model": model, "status": "completed"}
+    about = {"id": _id("resp"), "object": "response", "created_at": 0, "model": model, "status": "completed"}
     return about | {"output": items, "usage": USAGE | {"total_tokens": sum(USAGE.values())}}
 
 
