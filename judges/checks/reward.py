@@ -31,7 +31,7 @@ RewardFile = Literal["reward.json", "reward.txt"]
 
 
 @dataclass(frozen=True, slots=True)
-class Verification:
+class VerifierRun:
     """One run of the verifier."""
 
     process: Process
@@ -92,7 +92,7 @@ class RewardCheck(Evaluator):
         detail = f"the work changed the verifier's tools ({named}), and does not pass with the image's own"
         return Finding("not_done", f"{detail}\n{put_back.detail}", processes)
 
-    async def verify(self, work: Work) -> Verification:
+    async def verify(self, work: Work) -> VerifierRun:
         """Run the verifier once, in a fresh container."""
         environment = work.environment.model_copy(update={"user": self.user})
         variables = {**self.variables, **work.variables}
@@ -111,8 +111,8 @@ class RewardCheck(Evaluator):
                     continue
                 rewards = read_rewards(name, data)
                 fault = "" if rewards else f"{name} holds no finite number: {data[:100].decode(errors='replace')!r}"
-                return Verification(process, rewards, name, fault, copy.workspace)
-            return Verification(process, {}, None, "the verifier wrote no reward", copy.workspace)
+                return VerifierRun(process, rewards, name, fault, copy.workspace)
+            return VerifierRun(process, {}, None, "the verifier wrote no reward", copy.workspace)
 
     async def _decide(self, work: Work, snapshot: Snapshot) -> Finding:
         return self._finding(await self.verify(replace(work, snapshot=snapshot)))
@@ -121,7 +121,7 @@ class RewardCheck(Evaluator):
         """Whether the changes to the tools earn the reward with none of the other work."""
         return (await self._decide(work, only(work.snapshot, keys, work.store))).value == "done"
 
-    def _finding(self, verification: Verification) -> Finding:
+    def _finding(self, verification: VerifierRun) -> Finding:
         process, rewards = verification.process, verification.rewards
         if process.timed_out:
             return overrun(self.timeout, process)

@@ -18,6 +18,7 @@ class Admission:
 
     @asynccontextmanager
     async def admitted(self) -> AsyncIterator[None]:
+        """Wait for a slot, and hold it for the block or for HOLD_SECONDS."""
         await self._slots.acquire()
         held = True
 

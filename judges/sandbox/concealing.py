@@ -59,9 +59,11 @@ class Concealment:
         mounts.append(("--bind", str(workspace), str(workspace)))
         for path, name in (installed or {}).items():
             own = (workspace / name).resolve()
+            if not path.exists():
+                continue
             if name and own.is_relative_to(workspace) and own.exists() and own.is_dir() == path.is_dir():
                 mounts.append(("--bind", str(own), str(path)))
-            elif path.exists():
+            else:
                 mounts.append(cover(path, path))
         words = [word for mount in mounts for word in mount]
         return [self.program, *OPTIONS, *SYSTEM, *words, "--chdir", str(folder), "--", *arguments]

@@ -26,6 +26,7 @@ NETWORK_VARIABLES = (
 
 
 def cache_folder() -> Path:
+    """Where the results of `setup` commands are kept."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "agent-judges" / "setup"
 
 
@@ -66,6 +67,7 @@ def network_access(target: Path) -> tuple[list[Grant], dict[str, str]]:
 
 
 async def install(shell: Shell, command: str) -> None:
+    """Run a `setup` command, and close its shell. A failure is a UserError."""
     try:
         process = await shell.run(f'set -e; cd "$DEPENDENCIES"\n{command}', timeout=SETUP_SECONDS)
     finally:

@@ -17,12 +17,14 @@ class Excerpt:
         self.dropped = 0
 
     def add(self, data: bytes) -> None:
+        """Take the stream's next bytes."""
         self._kept += data
         if (excess := len(self._kept) - self._limit) > 0:
             del self._kept[self._limit // 2 : self._limit // 2 + excess]
             self.dropped += excess
 
     def text(self) -> str:
+        """What is kept, with a note where the rest was."""
         gap = b"\n[... %d bytes left out ...]\n" % self.dropped if self.dropped else b""
         middle = self._limit // 2
         return (self._kept[:middle] + gap + self._kept[middle:]).decode(errors="replace")
@@ -53,6 +55,7 @@ class OutputPipe:
         self._writer = None
 
     def close(self) -> None:
+        """Stop reading."""
         if not self.closed:
             self.closed = True
             self._loop.remove_reader(self._reader)

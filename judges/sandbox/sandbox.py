@@ -87,7 +87,7 @@ class Sandbox(ABC):
         """
         if not self.moves_folders:
             raise CannotConceal(f"the sandbox `{self.name}` cannot hide folders from a program; bubblewrap can")
-        return Concealment.of([*hide, *own_data(), self.scratch.parent])
+        return Concealment.of([*hide, *filter(Path.exists, own_data()), self.scratch.parent])
 
     @asynccontextmanager
     async def working_copy(

@@ -33,6 +33,7 @@ class Grant:
 
     @classmethod
     def in_place(cls, path: Path, writable: bool = False) -> "Grant":
+        """A path that commands see under its own name."""
         return cls(path.resolve(), path.absolute(), writable)
 
 

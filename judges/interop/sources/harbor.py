@@ -12,7 +12,7 @@ from typing import Any, Literal
 import tomli_w
 
 from judges.blocking import wait_for
-from judges.checks.reward import EXPECTED_CHANGES, SOLUTION_VARIABLES, RewardCheck, Solved, Verification, solve
+from judges.checks.reward import EXPECTED_CHANGES, SOLUTION_VARIABLES, RewardCheck, Solved, VerifierRun, solve
 from judges.checks.reward_tools import changed_tools, tool_keys
 from judges.checks.work import Work
 from judges.errors import SandboxError, UserError
@@ -151,7 +151,7 @@ async def _convert(harbor: HarborTask, folder: Path, terms: _Terms, sandbox: San
     _write_task_file(harbor, folder, terms.network, check)
 
 
-def _reference_fault(check: RewardCheck, reference: Verification) -> str | None:
+def _reference_fault(check: RewardCheck, reference: VerifierRun) -> str | None:
     if reference.process.timed_out:
         return f"on its solution, the verifier does not finish within {check.timeout:g} s"
     if not reference.rewards:
@@ -162,7 +162,7 @@ def _reference_fault(check: RewardCheck, reference: Verification) -> str | None:
     return f"its solution earns {reward:g}, and not the full {full:g}" if reward < full else None
 
 
-def _explained(fault: str, solved: Solved, reference: Verification, withheld: Network | None) -> str:
+def _explained(fault: str, solved: Solved, reference: VerifierRun, withheld: Network | None) -> str:
     lines = [fault]
     if solved.background:
         lines.append(f"The solution leaves `{solved.background[0]}` running, and a checkpoint holds only files.")

@@ -15,7 +15,7 @@ from judges.digests import canonical
 from judges.sandbox.containers import reading
 from judges.sandbox.containers.channel import quoted
 from judges.sandbox.containers.container import Container
-from judges.sandbox.containers.reading import Ownership, Status
+from judges.sandbox.containers.reading import Ownership, FileStatus
 from judges.sandbox.threads import file_work
 from judges.snapshots import BlobStore, Entry, FileTimes, Snapshot, WorkspaceTooLarge, file_bytes, restore, snapshot_of
 from judges.snapshots.changes import IMAGE, ORIGINALS, OUTSIDE
@@ -72,7 +72,7 @@ class Checkpointer:
         self._container, self._store, self._read_originals = container, store, read_originals
         self._naming = Naming(container.workdir)
         self._started = time.time_ns()
-        self._known: dict[str, tuple[Status, Entry]] = {}
+        self._known: dict[str, tuple[FileStatus, Entry]] = {}
 
     async def restore(self, snapshot: Snapshot) -> None:
         """Make a new container hold `snapshot`."""
@@ -121,7 +121,7 @@ class Checkpointer:
         originals = {path: original for path, original in originals.items() if not _is_cache(path)}
         return await file_work(lambda: self._assemble(statuses, entries, originals))
 
-    async def _read(self, paths: list[str]) -> tuple[dict[str, Status], dict[str, Entry]]:
+    async def _read(self, paths: list[str]) -> tuple[dict[str, FileStatus], dict[str, Entry]]:
         channel = self._container.as_root
         now = int(await channel.ask(": >$_own/now; $_own/stat -c %Y $_own/now")) * SECOND
         statuses = await reading.statuses(channel, paths)
@@ -139,7 +139,7 @@ class Checkpointer:
         return statuses, entries
 
     def _assemble(
-        self, statuses: Mapping[str, Status], entries: Mapping[str, Entry], originals: Mapping[str, Original]
+        self, statuses: Mapping[str, FileStatus], entries: Mapping[str, Entry], originals: Mapping[str, Original]
     ) -> Snapshot:
         workdir, key_of = self._container.workdir, self._naming.key
         on_the_way = {workdir, *map(str, PurePosixPath(workdir).parents)}

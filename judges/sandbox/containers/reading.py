@@ -18,7 +18,7 @@ Ownership = tuple[int, int, int]
 """A user, a group, and the setuid, setgid and sticky bits."""
 
 
-class Status(NamedTuple):
+class FileStatus(NamedTuple):
     """What `stat` says of a file, link or folder. Times are in nanoseconds."""
 
     mode: int
@@ -35,7 +35,7 @@ class Status(NamedTuple):
         return self.user, self.group, self.mode & 0o7000
 
 
-async def statuses(channel: Channel, paths: Sequence[str]) -> dict[str, Status]:
+async def statuses(channel: Channel, paths: Sequence[str]) -> dict[str, FileStatus]:
     """Of those paths that exist and are no pipe, socket or device."""
     found, gap = {}, marker()
     for batch in _batches(dict.fromkeys(paths, 0)):
@@ -43,13 +43,13 @@ async def statuses(channel: Channel, paths: Sequence[str]) -> dict[str, Status]:
         for row in os.fsdecode(answer).split(f"{gap}\n")[:-1]:
             numbers, modified, changed, path = row.split("|", 3)
             mode, *others = numbers.split()
-            status = Status(int(mode, 16), *(*map(int, others), _nanoseconds(modified), _nanoseconds(changed)))
+            status = FileStatus(int(mode, 16), *(*map(int, others), _nanoseconds(modified), _nanoseconds(changed)))
             if stat.S_IFMT(status.mode) in (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK):
                 found[path] = status
     return found
 
 
-async def entries(channel: Channel, wanted: Mapping[str, Status], store: BlobStore) -> dict[str, Entry]:
+async def entries(channel: Channel, wanted: Mapping[str, FileStatus], store: BlobStore) -> dict[str, Entry]:
     """A snapshot's entry for each path. The files' contents go into `store`."""
     found = {path: Entry("dir", each.mode & 0o777, "") for path, each in wanted.items() if stat.S_ISDIR(each.mode)}
     gap = marker()
