@@ -16,6 +16,7 @@ def broken_bwrap(tmp_path, monkeypatch):
     monkeypatch.setenv("JUDGES_CONTAINER_ENGINE", str(tmp_path / "no-engine"))
 
 
+@pytest.mark.slow
 def test_a_broken_bwrap_gives_way_to_nono_and_doctor_says_why(broken_bwrap, cli):
     with pytest.raises(UserError, match="No permissions"):
         choose_sandbox("bubblewrap")

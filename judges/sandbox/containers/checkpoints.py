@@ -15,7 +15,7 @@ from judges.digests import canonical
 from judges.sandbox.containers import reading
 from judges.sandbox.containers.channel import quoted
 from judges.sandbox.containers.container import Container
-from judges.sandbox.containers.reading import Ownership, FileStatus
+from judges.sandbox.containers.reading import FileStatus, Ownership
 from judges.sandbox.threads import file_work
 from judges.snapshots import BlobStore, Entry, FileTimes, Snapshot, WorkspaceTooLarge, file_bytes, restore, snapshot_of
 from judges.snapshots.changes import IMAGE, ORIGINALS, OUTSIDE
