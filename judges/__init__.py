@@ -44,6 +44,8 @@ if TYPE_CHECKING:
     from judges.runner.running import run as run
     from judges.strategies import Cascade as Cascade
     from judges.strategies import Claim as Claim
+    from judges.strategies import ClaudeGoal as ClaudeGoal
+    from judges.strategies import CodexGoal as CodexGoal
     from judges.strategies import Critic as Critic
     from judges.strategies import Grader as Grader
     from judges.strategies import ModelJudge as ModelJudge
@@ -82,7 +84,7 @@ _NAMES = {
     "runner.estimates": "estimate",
     "runner.reference": "demo study",
     "runner.running": "replay run",
-    "strategies": "Cascade Claim Critic Grader ModelJudge Observer Panel Prover SelfEval VisibleCheck",
+    "strategies": "Cascade Claim ClaudeGoal CodexGoal Critic Grader ModelJudge Observer Panel Prover SelfEval VisibleCheck",
     "strategies.transcripts": "render_transcript",
     "strategies.replies": "ask",
     "tasks": "Brief",
