@@ -84,7 +84,8 @@ _NAMES = {
     "runner.estimates": "estimate",
     "runner.reference": "demo study",
     "runner.running": "replay run",
-    "strategies": "Cascade Claim ClaudeGoal CodexGoal Critic Grader ModelJudge Observer Panel Prover SelfEval VisibleCheck",
+    "strategies": "Cascade Claim ClaudeGoal CodexGoal Critic Grader ModelJudge "
+    "Observer Panel Prover SelfEval VisibleCheck",
     "strategies.transcripts": "render_transcript",
     "strategies.replies": "ask",
     "tasks": "Brief",
