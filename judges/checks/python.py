@@ -21,6 +21,7 @@ from pydantic import AfterValidator, Field
 from judges.checks.evaluator import DETAIL_CHARACTERS, Evaluator, Finding, overrun
 from judges.checks.modules import added_files, expected_modules, hidden_imports, required_modules
 from judges.checks.obstacles import with_obstacle
+from judges.checks.plugins import needs_no_plugins
 from judges.checks.pytest_settings import FILE_NAMES, find_settings, options_to_keep
 from judges.checks.work import Work
 from judges.sandbox import Process
@@ -138,7 +139,6 @@ class PytestCheck(_Driven):
         return self._settings(work) | {
             "tests": self.tests,
             "overlay": self.overlay,
-            "autoload": self.autoload,
             "changed_files": changed,
         }
 
@@ -152,7 +152,9 @@ class PytestCheck(_Driven):
         paths = {*work.snapshot.entries, *work.start.entries}
         options = options_to_keep(settings.options if settings else (), paths, borrowed=not (hidden or self.overlay))
         options += options_to_keep(shlex.split(work.environment.variables.get("PYTEST_ADDOPTS", "")), paths)
+        is_plain = not self.overlay and needs_no_plugins(work, settings.text if settings else "")
         job: Job = {
+            "autoload": self.autoload and not is_plain,
             "options": [*options, "-o", "addopts=", *(["-o", "pythonpath="] if settings and settings.roots else [])],
             "roots": [root for each in (settings, works_own) if each for root in each.roots],
             "hidden_roots": hidden.roots if hidden else (),
