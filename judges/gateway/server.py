@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import json
+import os
 import secrets
 import socket
 import time
@@ -227,7 +228,8 @@ class Gateway:
         headers = _starting(incoming.headers, (*PASSED_HEADERS, *PASSED_BOTH_WAYS))
         if self._key:
             # Anthropic's API versions differ in where they take the key, and the program knows its own version's way.
-            in_own_header = self._spec.provider == "anthropic" and "x-api-key" in incoming.headers
+            is_api_key = self._spec.provider == "anthropic" and self._key != os.environ.get("ANTHROPIC_AUTH_TOKEN")
+            in_own_header = is_api_key and "x-api-key" in incoming.headers
             headers |= {"x-api-key": self._key} if in_own_header else {"Authorization": f"Bearer {self._key}"}
         return headers | {"Content-Type": "application/json"}
 

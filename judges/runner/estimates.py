@@ -35,7 +35,7 @@ class Guess:
     rejection_rate: float
 
 
-LOW, USUAL, HIGH = Guess(2, 2, 100, 50, 0.1), Guess(6, 4, 700, 300, 0.5), Guess(40, 20, 1500, 800, 0.9)
+LOW, USUAL, HIGH = Guess(2, 1, 100, 50, 0.1), Guess(6, 4, 700, 300, 0.5), Guess(40, 20, 1500, 800, 0.9)
 ASSUMPTIONS = (
     f"Each judge's first prompt is measured on a sample of the work. The rest is assumed, with the range in "
     f"brackets: {USUAL.turn_calls} calls a turn ({LOW.turn_calls} to {HIGH.turn_calls}), {USUAL.inspection_calls} for "

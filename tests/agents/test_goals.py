@@ -121,7 +121,8 @@ def test_each_turn_towards_a_codex_goal_is_one_round(tmp_path):
 
 
 def test_what_cannot_be_measured_is_refused_before_the_run(tmp_path):
-    tasks, agent = write_tasks(tmp_path / "tasks"), Agent(model="openai:gpt-6.3-astra")
+    with stub() as server:
+        tasks, agent = write_tasks(tmp_path / "tasks"), Agent(model=model_on(server, MODELS["codex"]))
     claude = ClaudeGoal(program_path=executable("claude-code"))
     for judge, cause in ((CodexGoal(), 'needs program = "codex"'), (claude, "starts with anthropic:")):
         with pytest.raises(UserError, match=cause):

@@ -230,8 +230,9 @@ def test_a_turn_that_the_run_cuts_short_is_no_result(tmp_path, cause):
 
 
 def test_a_program_that_cannot_work_is_an_error_of_the_settings(tmp_path, monkeypatch):
-    tasks, model = write_tasks(tmp_path / "tasks"), MODELS["claude-code"]
+    tasks = write_tasks(tmp_path / "tasks")
     with stub() as server:
+        model = model_on(server, MODELS["claude-code"])
         with pytest.raises(UserError, match=r"before its first model call.*not found"):
             play(tasks, tmp_path / "a", command_on(server, "no-such-agent"), {})
         with pytest.raises(UserError, match="needs bubblewrap or a container"):
