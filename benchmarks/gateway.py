@@ -112,7 +112,7 @@ def gateway() -> Iterator[str]:
                 server.join()
     for name, figure in (("median", median), ("95th percentile", lambda seconds: quantiles(seconds, n=20)[-1])):
         one, other = figure(direct), figure(through)
-        yield f"{IN_FLIGHT} in flight, {name}: direct {one:.3f} s; gateway {other:.3f} s; {other / one:.2f} (target 1.1)"
+        yield f"{name}: direct {one:.3f} s; gateway {other:.3f} s; {other / one:.2f} (target 1.1)"
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from judges.ledger.bodies import OwnTurnBody
 from judges.ledger.copying import copy_blobs
 from judges.ledger.records import Assertion
 from judges.loop import TurnEnding
-from judges.messages import UserMessage, message_to_json
+from judges.messages import AssistantMessage, UserMessage, message_to_json
 from judges.models import ModelError, ModelSpec
 from judges.programs import Ended, Files, Installation, Outcome, Pipe, Program, Stage
 from judges.programs.base import MOST_OUTPUT
@@ -44,6 +44,7 @@ class Assignment:
     model: ModelSpec
     prompt: str
     max_calls: int
+    for_judge: bool = False
     has_work: bool = True
     """False for a program that only reads the conversation. It runs in an empty folder."""
     as_goal: bool = False
@@ -74,17 +75,14 @@ async def program_turn(
         program, installation = await asyncio.to_thread(_installed, run, assignment)
         turn = await _NewTurn(context, assignment, before, log, program, installation).take()
     # Announced only now, since a judge's episode can finish after a turn that an outage cut short.
-    id, blobs = attempt.register(OwnTurnBody), tuple(filter(None, [turn.session]))
-    attempt.write(
-        Assertion, turn, id, key=key, producer=role, refs=tuple(log.ids), blobs=blobs, snapshots=(turn.snapshot,)
-    )
+    id, producer = attempt.register(OwnTurnBody), role if assignment.for_judge else "agent"
+    links = {"refs": tuple(log.ids), "blobs": (turn.session,) if turn.session else (), "snapshots": (turn.snapshot,)}
+    attempt.write(Assertion, turn, id, key=key, producer=producer, **links)
     meter.add(id, turn.seconds)
-    meter.tool_calls += sum(len(message.get("calls", ())) for message in turn.messages_json)
+    meter.tool_calls += sum(len(each.calls) for each in turn.messages if isinstance(each, AssistantMessage))
     transcript = (*before.transcript, UserMessage(assignment.prompt), *turn.messages)
-    snapshot = load_snapshot(turn.snapshot, run.ledger)
-    return Checkpoint(
-        key, transcript, snapshot, turn.ending, (), before.charged + log.charged, key, session=turn.session
-    ), turn
+    after = Checkpoint(key, transcript, load_snapshot(turn.snapshot, run.ledger), turn.ending)
+    return replace(after, charged=before.charged + log.charged, conversation=key, session=turn.session), turn
 
 
 def _installed(run: RunContext, assignment: Assignment) -> tuple[Program, Installation]:
@@ -153,7 +151,7 @@ class _NewTurn:
                     )
         session = session if outcome.session is None else outcome.session
         kept = self.ledger.put_json({"program": self.assignment.name, "files": as_text(session)}) if session else None
-        said, goal = tuple(map(message_to_json, outcome.messages)), outcome.goal and asdict(outcome.goal)
+        said, goal = tuple(map(message_to_json, outcome.messages)), asdict(outcome.goal) if outcome.goal else None
         return OwnTurnBody(said, copy.snapshot.digest, seconds, ending, cause, session=kept, goal=goal)
 
     async def _run(self, launcher: Launcher, copy: WorkingCopy) -> tuple[Stage, Process, str]:

@@ -38,7 +38,9 @@ class SessionFork:
     ) -> ProgramReply:
         before, key = self.left or self.given, digest([next(self.keys), self.may_mend])
         assignment = Assignment.of_agent(self.context, prompt)
-        assignment = replace(assignment, max_calls=max_steps, as_goal=as_goal, token_budget=token_budget)
+        assignment = replace(
+            assignment, max_calls=max_steps, for_judge=True, as_goal=as_goal, token_budget=token_budget
+        )
         self.left, turn = await program_turn(self.context, self.meter, self.role, key, before, assignment)
         return reply_of(turn, self.left.charged - before.charged)
 

@@ -242,7 +242,7 @@ class CheckpointView:
             shown = replace(shown, session=None)
         model = context.model(self._settings.model)
         assignment = Assignment(
-            name, lambda: program, model, prompt, CALLS_OF_A_READER, has_work=False, version=version
+            name, lambda: program, model, prompt, CALLS_OF_A_READER, for_judge=True, has_work=False, version=version
         )
         after, turn = await program_turn(context, self._meter, self._name, next(self._keys), shown, assignment)
         return reply_of(turn, after.charged - shown.charged)

@@ -9,6 +9,7 @@ from judges.experiment.identity import members_of
 from judges.ledger.bodies import JudgeDescription
 
 LISTED = 10
+GRANT_NOTHING = ("variables", "identity", "installed")
 
 
 def require_trust(
@@ -27,6 +28,8 @@ def require_trust(
 
 def _wanted_by_judge(judge: JudgeDescription) -> Iterator[str]:
     yield from _imports(judge.kind)
+    if path := judge.options.get("program_path"):
+        yield f"run {path}"
     for member in members_of(judge).values():
         yield from _wanted_by_judge(member)
 
@@ -42,7 +45,7 @@ def _wanted_by_task(task: FrozenTask) -> Iterator[str]:
             yield from (f"read {path}" for path in value)
         elif name == "setup":
             yield f"run with the network: {value}"
-        elif name != "variables":
+        elif name not in GRANT_NOTHING:
             yield f"use the {name} {value}"
 
 

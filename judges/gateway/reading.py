@@ -41,7 +41,7 @@ def reply_of(spec: ModelSpec, request: Request, body: Any) -> Reply:
 def usage_so_far(spec: ModelSpec, request: Request, body: Any) -> Usage:
     """What a call that was accepted, and then broke off, is taken to have used."""
     counts = body.get("usage") if isinstance(body, dict) else None
-    empty = {"content": [], "stop_reason": None, "output": [], "choices": [{"message": {}}], "usage": counts}
+    empty: Json = {"content": [], "stop_reason": None, "output": [], "choices": [{"message": {}}], "usage": counts}
     usage = PROTOCOLS[spec.provider].read(empty, spec.name).usage
     return replace(usage, estimated=True) if usage.total else estimate_usage(request, AssistantMessage())
 

@@ -21,14 +21,14 @@ class Forbidden(Exception):
     """A request that the gateway does not pass on. The program is told why."""
 
 
-def vetted(body: Any, spec: ModelSpec, *, provider_tools: bool, capped: bool) -> Json:
+def vetted(asked: Any, spec: ModelSpec, *, provider_tools: bool, capped: bool) -> Json:
     """The request as it is to be sent. Under a spending cap, every call needs an output limit."""
-    if not isinstance(body, dict):
+    if not isinstance(asked, dict):
         raise Forbidden("the request is not a JSON object")
-    if body.get("model") != spec.name:
+    if asked.get("model") != spec.name:
         raise Forbidden(f"this run's model is {spec.name}, and no other can be called")
     dropped = NEVER_PASSED if provider_tools else (*NEVER_PASSED, *PROVIDER_TOOL_FIELDS)
-    body = {name: value for name, value in body.items() if name not in dropped}
+    body = {name: value for name, value in asked.items() if name not in dropped}
     if not provider_tools:
         _keep_own_tools(body)
         _vet_content([body.get("system"), body.get("messages"), body.get("input")])

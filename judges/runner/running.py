@@ -11,7 +11,8 @@ from judges.blocking import wait_for
 from judges.errors import UserError
 from judges.experiment.file import load_experiment
 from judges.experiment.grants import require_trust
-from judges.experiment.planning import Manifest, check_feasible, commit_plan, copy_manifest, plan_experiment
+from judges.experiment.planning import Manifest, check_feasible, copy_manifest, plan_experiment
+from judges.experiment.resuming import commit_plan
 from judges.experiment.settings import Experiment, SandboxChoice
 from judges.experiment.setup import Setup
 from judges.ledger.bodies import ManifestBody, ModelCallBody

@@ -129,3 +129,10 @@ def test_what_cannot_be_measured_is_refused_before_the_run(tmp_path):
             judges.run(Experiment(tasks=tasks, agent=agent, judges={"goal": judge}), tmp_path / "out", progress=False)
     with pytest.raises(ValueError, match="measured as it is"):
         ClaudeGoal(threshold=0.5)
+
+
+def test_claude_goal_judges_real_imported_logs(tmp_path, shared_data, cli):
+    assert cli("import", shared_data / "agent-log-samples" / "ai-sessions", "--out", tmp_path / "logs").returncode == 0
+    with stub(judge=[{"ok": False, "reason": "Unproven."}] * 50) as server:
+        run = play(None, tmp_path / "out", Agent(), claude_goal(server), logs=tmp_path / "logs")
+    assert server.exchanges and rows(run.verdicts, "goal", "status") == ["not_met"] * len(server.exchanges)

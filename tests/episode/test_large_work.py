@@ -33,7 +33,8 @@ def test_the_turn_ends_and_takes_no_feedback(tmp_path, kind):
         plan = experiment(write_tasks(tmp_path / "tasks"), judges={}, agent=agents[kind], design="loop", budgets=2)
         run = judges.run(plan, tmp_path / "out", progress=False)
     assert run.status.complete
-    assert rows(run.verdicts, "blind_retry", "truth", "turn_ending") == [("not_done", "too_large")]
+    assert rows(run.verdicts, "claim", "truth", "turn_ending") == [("not_done", "too_large")]
+    assert rows(run.outcomes, "blind_retry", "ending", "rounds")[-1] == ("error", 1)
 
 
 def test_in_a_judges_own_copy_it_is_an_error_and_no_outage(tmp_path):
