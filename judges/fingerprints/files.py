@@ -33,9 +33,8 @@ class TooMuch(Exception):
 class NamedFiles:
     def __init__(self, private: Iterable[Path] = (), *, code_only: bool = False) -> None:
         self.found: list[tuple[str, str]] = []
-        self._foreign = tuple(
-            f"{Path(path).resolve()}/" for path in (*SYSTEM_FOLDERS, Path(__file__).parent.parent, *private)
-        )
+        foreign = [*map(Path, SYSTEM_FOLDERS), Path(__file__).parent.parent, *private]
+        self._foreign = tuple(f"{path.resolve()}/" for path in foreign)
         self._code_only = code_only
         self._seen: set[Path | str] = set()
         self._bytes = 0

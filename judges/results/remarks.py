@@ -18,7 +18,7 @@ def remarks_on(ledger: Ledger, manifest: ManifestBody) -> Iterator[str]:
             if taken:
                 yield f"{taken:,} of {total:,} {noun} were reused from another run."
     yield from _given_work(ledger, manifest)
-    turns = {record.key: record.data for record in ledger.records(OwnTurnBody)}
+    turns = {record.key: record.data for record in ledger.records(OwnTurnBody) if record.producer == "agent"}
     for ending, words in ENDINGS.items():
         if causes := [turn.cause for turn in turns.values() if turn.ending == ending]:
             yield (
