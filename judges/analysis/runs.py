@@ -105,7 +105,7 @@ def with_distinct_names(*given: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
     alike: dict[tuple[object, ...], list[tuple[str, ...]]] = {}
     for (judge, run, identity), seen in agents.items():
         # A run of fixed cases alone goes with any agent.
-        author = frozenset(seen or first_agents.get((judge, identity), ()))
+        author = frozenset(seen or first_agents.get((judge, identity), set()))
         alike.setdefault((judge, identity, author), []).append((judge, run, identity))
     variants = Counter(judge for judge, _, _ in alike)
     if max(variants.values(), default=1) == 1:

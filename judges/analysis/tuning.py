@@ -61,7 +61,7 @@ class Tuner:
         self.broken_units = divide(self.all_broken**2, squares)
 
     def thresholds(self, preferences: Preferences) -> Array:
-        """One for each fold, then one fitted on every task. NaN where the tasks used lack either truth."""
+        """One for each fold, then one fitted on every task. NaN where the tasks used cannot give one."""
         # Cut `c` rejects the lowest `c` values.
         false_rejects = np.pad(self.done.cumsum(axis=1), ((0, 0), (1, 0)))
         false_accepts = self.broken.sum(axis=1, keepdims=True) - np.pad(self.broken.cumsum(axis=1), ((0, 0), (1, 0)))
@@ -79,7 +79,8 @@ class Tuner:
         rejected = np.arange(len(self.values)) < cut[:, None]
         below = np.where(seen & rejected, self.values, -np.inf).max(axis=1)
         above = np.where(seen & ~rejected, self.values, np.inf).min(axis=1)
-        fitted = self.done.any(axis=1) & self.broken.any(axis=1)
+        # With one value there is nothing to rank by, and the cut would only follow the other tasks' majority.
+        fitted = self.done.any(axis=1) & self.broken.any(axis=1) & (seen.sum(axis=1) > 1)
         return _between(np.where(fitted, below, np.nan), above)
 
     def _within_ceiling(self, false_accepts: Array, preferences: Preferences) -> Array:

@@ -107,7 +107,7 @@ def probabilities(column: pd.Series, *, percent: bool = False) -> pd.Series:
         return column
     values = texts.mask(blank).str.removesuffix("%").str.replace(",", ".").astype("float64[pyarrow]").astype(float)
     signed = texts.str.endswith("%")
-    percentages = signed | (percent and (values[~signed] > 1).any())
+    percentages = signed | (percent and bool((values[~signed] > 1).any()))
     # Rounding makes 7% the same number as 0.07.
     values = values.mask(percentages, (values / 100).round(12))
     return column if (values > 1).any() else pd.Series(values.to_numpy()[codes], index=column.index, name=column.name)

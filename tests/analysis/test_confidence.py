@@ -91,6 +91,12 @@ def test_the_threshold_has_the_lowest_loss_and_follows_the_costs():
     assert low < middle < high
 
 
+def test_a_constant_confidence_gives_no_threshold():
+    result = compare(simulated({"a": (1, 0)}, tasks=32, items=1, confidence=0.5))
+    assert result.judges[["false_accept_rate", "false_reject_rate"]].to_numpy().tolist() == [[1, 0], [1, 0]]
+    assert result.thresholds == {} and result.recommendation.pick == "a"
+
+
 def test_a_tuned_threshold_keeps_within_the_ceiling():
     result = compare(confident({"a": 1.5}, tasks=400), preferences=Preferences(max_false_accept_rate=0.1))
     rates = result.judges.set_index("judge")
