@@ -212,6 +212,21 @@ def test_another_program_is_a_small_class_and_its_version_is_part_of_the_run(tmp
             play(tasks, tmp_path / "out", agent, {"looks": Looks()}, **settings)
 
 
+def test_a_run_stops_when_its_program_updates_itself(tmp_path):
+    path = tmp_path / "echo"
+    path.write_text("#!/bin/sh\necho 1.0\n")
+    path.chmod(0o755)
+
+    def updates(request):
+        path.write_text("#!/bin/sh\necho 2.0\n")
+        return observed(False)
+
+    with stub() as server, pytest.raises(UserError, match=r"the run needs 1\.0, and 2\.0 is installed"):
+        agent = Agent(program=f"{__name__}:Echo", program_path=path, model=model_on(server, MODELS["codex"]))
+        panel = {"observer": Observer(model=scripted(updates))}
+        play(write_tasks(tmp_path / "tasks"), tmp_path / "out", agent, panel, design="loop", budgets=2)
+
+
 def test_a_turn_ends_at_its_time_limit(tmp_path):
     with stub() as server:
         agent = command_on(server, "echo 42 > answer.txt; sleep 100 & sleep 100", timeout=3)
