@@ -18,7 +18,7 @@ from judges.ledger.records import Assertion
 from judges.loop import TurnEnding
 from judges.messages import AssistantMessage, UserMessage, message_to_json
 from judges.models import ModelError, ModelSpec
-from judges.programs import Ended, Files, Installation, Outcome, Pipe, Program, Stage
+from judges.programs import Ended, Files, Installation, Pipe, Program, Stage, TurnResult
 from judges.programs.base import MOST_OUTPUT
 from judges.programs.finding import located, version_of
 from judges.recording.attempt import Meter
@@ -212,14 +212,14 @@ class _NewTurn:
             stage, prompt=self.context.agent.prompt("program_handover", transcript=record, prompt=stage.prompt)
         )
 
-    def _read(self, stage: Stage, ended: Ended) -> Outcome:
+    def _read(self, stage: Stage, ended: Ended) -> TurnResult:
         try:
             return self.program.read(stage, ended)
         except UNREADABLE as error:
             self.complaint = f"its log cannot be read ({type(error).__name__}: {error}); "
-            return Outcome((), stopped=False, session={})
+            return TurnResult((), stopped=False, session={})
 
-    def _ending(self, outcome: Outcome, process: Process) -> tuple[TurnEnding, str]:
+    def _ending(self, outcome: TurnResult, process: Process) -> tuple[TurnEnding, str]:
         """The gateway saw why a call failed, which tells a result from an outage."""
         gateway, last = self.gateway, self.gateway.last
         if process.timed_out:

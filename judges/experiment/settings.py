@@ -32,7 +32,7 @@ class Agent(Prompted):
 
     model: ModelChoice = None
     function: Any = None
-    """A callable, or its place as `module:name`."""
+    """A callable, or its import path as `module:name`."""
     command: str | None = None
     folder: Path | None = None
     """Where `command` starts. By default, the current folder."""
@@ -59,7 +59,7 @@ class Agent(Prompted):
         if self.function is not None and self.command is not None:
             raise ValueError("give either function or command")
         if not (self.function is None or isinstance(self.function, str) or callable(self.function)):
-            raise ValueError("function is a callable, or its place as module:name")
+            raise ValueError("function is a callable, or its import path as module:name")
         if self.program is None and (self.program_path or self.provider_tools):
             raise ValueError("program_path and provider_tools are for a program; give program too")
         if self.program and (self.function is not None or (self.command is None) == (self.program == COMMAND)):

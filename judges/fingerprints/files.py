@@ -62,7 +62,7 @@ class NamedFiles:
 
     def add_folder(self, folder: Path, folders: list[Path]) -> None:
         folder = folder.resolve()
-        # One that holds the code's own folder is a place to stand, as in `cd ..` or `/tmp/`.
+        # One that holds the code's own folder is only somewhere to stand, as in `cd ..` or `/tmp/`.
         if folder in self._seen or len(folder.parts) <= 2 or folders[-1].resolve().is_relative_to(folder):
             return
         self._seen.add(folder)

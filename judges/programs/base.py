@@ -96,7 +96,7 @@ class GoalReport:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TurnResult:
     """A turn, as read from what it left."""
 
     messages: Transcript
@@ -159,9 +159,9 @@ class Program:
         """Events that answer this request in the model's place, or None to ask the model."""
         return None
 
-    def read(self, stage: Stage, ended: Ended) -> Outcome:
+    def read(self, stage: Stage, ended: Ended) -> TurnResult:
         """By default, the output is the closing message."""
-        return Outcome((AssistantMessage(ended.output.strip()),), stopped=ended.status == 0)
+        return TurnResult((AssistantMessage(ended.output.strip()),), stopped=ended.status == 0)
 
 
 def json_lines(data: bytes) -> list[Json]:

@@ -20,9 +20,9 @@ from judges.programs.base import (
     Installation,
     Invocation,
     Json,
-    Outcome,
     Program,
     Stage,
+    TurnResult,
     after_prompt,
     as_json_lines,
     json_lines,
@@ -79,11 +79,11 @@ class ClaudeCode(Program):
             records.append(record | {"isSidechain": False, "timestamp": now})
         return {LOG: as_json_lines(records)}
 
-    def read(self, stage: Stage, ended: Ended) -> Outcome:
+    def read(self, stage: Stage, ended: Ended) -> TurnResult:
         records = _new_records(stage, ended)
         events = list(log_format.events(lambda: records))
         endings = [event for event in events if isinstance(event, Ending)]
-        return Outcome(after_prompt(messages_of(events)), ended.status == 0 and endings[-1:] == [Ending.STOPPED])
+        return TurnResult(after_prompt(messages_of(events)), ended.status == 0 and endings[-1:] == [Ending.STOPPED])
 
 
 class ClaudeGoalCheck(ClaudeCode):
@@ -114,13 +114,13 @@ class ClaudeGoalCheck(ClaudeCode):
             {"type": "message_stop"},
         ]
 
-    def read(self, stage: Stage, ended: Ended) -> Outcome:
+    def read(self, stage: Stage, ended: Ended) -> TurnResult:
         records = _new_records(stage, ended)
         verdict = next((each for each in log_format.events(lambda: records) if isinstance(each, OldVerdict)), None)
         if verdict is None:
-            return Outcome((), stopped=False, session={})
+            return TurnResult((), stopped=False, session={})
         feedback = "\n".join(text_of(each["message"]["content"]) for each in records if each.get("hookText"))
-        return Outcome((), True, GoalReport(verdict.status, verdict.reason, feedback), session={})
+        return TurnResult((), True, GoalReport(verdict.status, verdict.reason, feedback), session={})
 
 
 def _new_records(stage: Stage, ended: Ended) -> list[Json]:

@@ -22,10 +22,10 @@ from judges.programs.base import (
     Installation,
     Invocation,
     Json,
-    Outcome,
     Pipe,
     Program,
     Stage,
+    TurnResult,
     after_prompt,
     as_json_lines,
     json_lines,
@@ -87,7 +87,7 @@ class Codex(Program):
         await super().converse(stage, Invocation(()), pipe)
         return said
 
-    def read(self, stage: Stage, ended: Ended) -> Outcome:
+    def read(self, stage: Stage, ended: Ended) -> TurnResult:
         name = _main_log(stage.session or ended.session)
         known, records = (json_lines(session.get(name, b"")) for session in (stage.session, ended.session))
         ends = (number for number, each in enumerate(records, 1) if number > len(known) and _ends_a_turn(each))
@@ -97,10 +97,12 @@ class Codex(Program):
         messages = after_prompt(messages_of(events))
         if not stage.as_goal:
             endings = [event for event in events if isinstance(event, Ending)]
-            return Outcome(messages, ended.status == 0 and endings[-1:] == [Ending.STOPPED])
+            return TurnResult(messages, ended.status == 0 and endings[-1:] == [Ending.STOPPED])
         said = json.loads(ended.output or "{}")
         report = GoalReport(said["status"], closing_message(messages)) if "status" in said else None
-        return Outcome(messages, said.get("completed", False), report, {**ended.session, name: as_json_lines(records)})
+        return TurnResult(
+            messages, said.get("completed", False), report, {**ended.session, name: as_json_lines(records)}
+        )
 
 
 class _AppServer:

@@ -7,7 +7,7 @@ from pathlib import Path
 from judges.errors import UserError
 from judges.message_lists import read_messages
 from judges.messages import AssistantMessage, Transcript
-from judges.programs.base import Ended, Installation, Invocation, Outcome, Program, Stage, after_prompt
+from judges.programs.base import Ended, Installation, Invocation, Program, Stage, TurnResult, after_prompt
 
 LONGEST_VARIABLE = 100_000
 """Bytes. Linux refuses to start a program with a variable of 128 KiB."""
@@ -35,8 +35,8 @@ class Command(Program):
         }
         return Invocation(("/bin/sh", "-c", self.command), json.dumps(request), as_variables(request))
 
-    def read(self, stage: Stage, ended: Ended) -> Outcome:
-        return Outcome(read_output(ended.output.strip()), stopped=ended.status == 0)
+    def read(self, stage: Stage, ended: Ended) -> TurnResult:
+        return TurnResult(read_output(ended.output.strip()), stopped=ended.status == 0)
 
 
 def as_variables(request: dict[str, str | None]) -> dict[str, str]:

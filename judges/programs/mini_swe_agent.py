@@ -9,7 +9,7 @@ from judges.logs import mini_swe_agent as log_format
 from judges.messages import Transcript
 from judges.models import Request
 from judges.models.protocols import chat
-from judges.programs.base import Ended, Files, Installation, Invocation, Outcome, Program, Stage, after_prompt
+from judges.programs.base import Ended, Files, Installation, Invocation, Program, Stage, TurnResult, after_prompt
 
 LOG = "mini.traj.json"
 OPENING = 2
@@ -67,13 +67,13 @@ class MiniSweAgent(Program):
         messages = chat.write(Request("unused", transcript), "", None, {})["messages"]
         return {LOG: json.dumps({"messages": messages}).encode()}
 
-    def read(self, stage: Stage, ended: Ended) -> Outcome:
+    def read(self, stage: Stage, ended: Ended) -> TurnResult:
         if ended.session.get(LOG) == stage.session.get(LOG):
-            return Outcome((), stopped=False)
+            return TurnResult((), stopped=False)
         record = json.loads(ended.session[LOG])
         new = [each for each in record["messages"][OPENING + len(_earlier(stage.session)) :] if each["role"] != "exit"]
         [turn] = log_format.conversations(record | {"messages": new}, "")
-        return Outcome(after_prompt(turn.transcript), turn.finished)
+        return TurnResult(after_prompt(turn.transcript), turn.finished)
 
 
 def _earlier(session: Files) -> list[dict[str, object]]:

@@ -46,7 +46,7 @@ _PATCHED_FILE = re.compile(r"\*\*\* (?:Add|Update) File: ([^\n]{1,300})")
 
 
 @dataclass(frozen=True, slots=True)
-class Invocation:
+class CommandPart:
     """One program in a command line."""
 
     words: tuple[str, ...]
@@ -78,11 +78,11 @@ class Step:
     position: int
     result: ToolResult
     command: str
-    invocations: tuple[Invocation, ...]
+    invocations: tuple[CommandPart, ...]
     paths: tuple[str, ...]
     """The files that it changed or, if it failed, was to change."""
 
-    def outcome_of(self, invocation: Invocation) -> bool | None:
+    def outcome_of(self, invocation: CommandPart) -> bool | None:
         """Whether one of its programs ended well, where the exit status tells."""
         if self.result.exit_code is None or not invocation.decides:
             return None
@@ -148,13 +148,13 @@ def _commands(call: ToolCall, result: ToolResult) -> list[tuple[str, ToolResult]
     return [("\n".join(text[1:-1].replace("\\n", "\n").replace('\\"', '"') for text in written), result)]
 
 
-def _does_more_than_test(invocations: tuple[Invocation, ...]) -> bool:
+def _does_more_than_test(invocations: tuple[CommandPart, ...]) -> bool:
     """What a test run itself leaves behind is no edit."""
     others = (each for each in invocations if each.test_selection is None)
     return any(each.targets or each.words[0] not in {"cd", *_READERS} for each in others)
 
 
-def _edits_last(invocations: tuple[Invocation, ...], paths: tuple[str, ...]) -> bool:
+def _edits_last(invocations: tuple[CommandPart, ...], paths: tuple[str, ...]) -> bool:
     """Whether a command line ran tests and changed files afterwards."""
     after = list(dropwhile(lambda each: each.test_selection is None, reversed(invocations)))
     rest = invocations[len(after) :] if after else ()
@@ -171,7 +171,7 @@ def _command_of(call: ToolCall) -> str:
     return command if isinstance(command, str) else ""
 
 
-def _named(call: ToolCall, invocations: tuple[Invocation, ...]) -> tuple[str, ...]:
+def _named(call: ToolCall, invocations: tuple[CommandPart, ...]) -> tuple[str, ...]:
     """The files that a call sets out to write, for results that do not say what changed."""
     paths = [target for each in invocations for target in each.targets if not target.startswith(("/dev/", "/tmp/"))]
     paths += [each.words[-1] for each in invocations if each.words[0] == "sed" and "-i" in each.words]
@@ -186,7 +186,7 @@ def _patched(call: ToolCall) -> list[str]:
     return [path for text in texts for path in _PATCHED_FILE.findall(text)]
 
 
-def parse_command(command: str) -> Iterator[Invocation]:
+def parse_command(command: str) -> Iterator[CommandPart]:
     """The programs that a command line starts. Quoted text and here-documents start none."""
     code = "\n".join(_code_lines(command)).strip().replace("\\\n", " ")
     tokens = _TOKEN.findall(re.sub(r" 2>(?:&1| ?/dev/null)", "", code))
@@ -198,7 +198,7 @@ def parse_command(command: str) -> Iterator[Invocation]:
         if token in _SEPARATORS:
             if program := list(dropwhile(_WRAPPER.fullmatch, words)) or words[:1]:
                 name = program[0].rpartition("/")[2]
-                yield Invocation((name, *program[1:]), tuple(targets), index > last_break)
+                yield CommandPart((name, *program[1:]), tuple(targets), index > last_break)
             words, targets = [], []
         elif previous in (">", ">>"):
             targets.append(token.strip("'\""))
@@ -247,7 +247,7 @@ def _echoed(step: Step) -> list[Totals]:
     return read_totals(re.sub(r"""\\n|["']|\becho """, "\n", step.command))
 
 
-def _prints_from_elsewhere(step: Step, runners: list[Invocation]) -> bool:
+def _prints_from_elsewhere(step: Step, runners: list[CommandPart]) -> bool:
     """Whether a summary may have been made up by `printf`, or read from a file while the runner's own was sent away."""
     if any(each.prints and _COMPOSED_SUMMARY.search(" ".join(each.words)) for each in step.invocations):
         return True

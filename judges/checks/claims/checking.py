@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from judges.checks.claims.activity import Activity, Invocation, Step, SuiteRun, parse_command, read_activity
+from judges.checks.claims.activity import Activity, CommandPart, Step, SuiteRun, parse_command, read_activity
 from judges.checks.claims.wording import Kind, Statement, extract_claims
 from judges.checks.outputs import Totals, added_up
 from judges.messages import Transcript, closing_message
@@ -154,7 +154,7 @@ def _command(claim: Statement, activity: Activity) -> Ruling:
     return "unsupported", f"no run of {claim.subject} was seen", ()
 
 
-def _is_run_of(wanted: Invocation, invocation: Invocation) -> bool:
+def _is_run_of(wanted: CommandPart, invocation: CommandPart) -> bool:
     name, *arguments = wanted.words
     if invocation.prints and not wanted.prints:
         return False
@@ -164,7 +164,7 @@ def _is_run_of(wanted: Invocation, invocation: Invocation) -> bool:
     return name == invocation.words[0] and set(arguments) <= set(invocation.words)
 
 
-def _ending(claim: Statement, step: Step, invocation: Invocation, activity: Activity) -> Ruling:
+def _ending(claim: Statement, step: Step, invocation: CommandPart, activity: Activity) -> Ruling:
     if not claim.succeeded:
         return "supported", f"{claim.subject} was run", [step]
     suites = (run.green for run in activity.runs if run.step is step and run.selection == invocation.test_selection)
