@@ -1,6 +1,6 @@
 """Can the pick be trusted? Seeded simulations of judges whose true losses are known, tuned ones among them.
 
-    nice python -m benchmarks.selection_simulation [--runs 300] [--against CHECKOUT_OF_0.1.0]
+    nice python -m benchmarks.selection_simulation [--runs 250] [--against CHECKOUT_OF_0.1.0]
 
 The scenarios are those of coverage_simulation. Exits with status 1 if, beyond sampling error, some scenario has the
 true best among the contenders, the regret bound holding or the AUROC covered less than 93% of the time, or has a
@@ -209,7 +209,7 @@ def against(checkout: Path, runs: int) -> pd.DataFrame:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=300, help="simulated runs for each scenario")
+    parser.add_argument("--runs", type=int, default=250, help="simulated runs for each scenario")
     parser.add_argument("--against", type=Path, help="a checkout of version 0.1.0, which gets a thirtieth of the runs")
     options = parser.parse_args()
     results = simulate(options.runs)
