@@ -7,6 +7,7 @@ import enum
 import functools
 import importlib.util
 import inspect
+import os
 import re
 import site
 import sys
@@ -59,7 +60,9 @@ class Reach:
         if package != "judges" and package not in sys.stdlib_module_names:
             self._own_packages.add(package)
             if file := getattr(sys.modules.get(named.__module__), "__file__", None):
-                self._folders.insert(0, Path(file).parent)
+                # A deployed judge starts in a project whose files have nothing to do with it.
+                home = Path(file).resolve().parent
+                self._folders = [home, *(folder for folder in self._folders if home.is_relative_to(folder))]
         return self._value(thing)
 
     def _value(self, thing: Any) -> Any:
@@ -88,6 +91,8 @@ class Reach:
 
     def _text(self, text: str) -> str:
         if len(text) <= LONGEST_PATH and "\n" not in text and "\0" not in text:
+            if "." in text and os.path.isfile(text):
+                self.files.add(Path(text), self._folders)
             for word in dict.fromkeys((text, *text.split())):
                 if "." in word or "/" in word or word.isupper():
                     self.files.follow_word(word, self._folders)

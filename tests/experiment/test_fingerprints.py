@@ -93,6 +93,23 @@ def test_a_variable_that_it_names_and_an_attribute_set_later_count(load, monkeyp
     assert describe(load()) != measured
 
 
+def test_a_command_in_its_settings_does_not_tie_it_to_the_project_that_it_is_deployed_in(
+    load, tmp_path_factory, monkeypatch
+):
+    judge, project = (
+        type(load())(words=("python -m pytest tests/ setup.py", "rules.txt")),
+        tmp_path_factory.mktemp("project"),
+    )
+    measured = describe(judge)
+    (project / "tests").mkdir()
+    for name in ("tests/test_it.py", "setup.py"):
+        (project / name).write_text("pass")
+    monkeypatch.chdir(project)
+    assert describe(judge) == measured
+    (project / "rules.txt").write_text("It would open this one.")
+    assert describe(judge) != measured
+
+
 def test_what_cannot_be_read_equals_nothing_unless_the_user_vouches_for_it(load):
     judge = load()
     judge._database = sqlite3.connect(":memory:")
