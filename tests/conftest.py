@@ -16,6 +16,9 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # No test may use the machine's own container storage or a Docker socket.
     os.environ.update(VARIABLES)
+    # Under `make test`, a test's own make would take itself for a part of that one.
+    for name in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS"):
+        os.environ.pop(name, None)
 
 
 @pytest.fixture(scope="session")

@@ -17,8 +17,10 @@ MOST_FILES = 5000
 MOST_BYTES = 2**30
 LONGEST_SCRIPT = 2**20
 NOT_INPUT = re.compile(r"^(\.git|\.venv|venv|node_modules|__pycache__|\.\w+_cache|.*\.(log|pyc))$")
-OURS = ("ledger.sqlite", "task.toml")
-"""A folder that holds one of these is a run or a task, which the contract covers."""
+NOT_THE_CODE = frozenset({"ledger.sqlite", "task.toml", "pyvenv.cfg", "conda-meta"})
+"""A folder that holds one of these is a run, a task or installed libraries."""
+INSTALLED = frozenset({"node_modules", "site-packages"})
+"""A script under one of these counts, and what it names does not."""
 SYSTEM_FOLDERS = ("/dev", "/proc", "/sys", "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/etc")
 SECRET = re.compile(r"key|token$|secret|password|credential", re.IGNORECASE)
 PER_PROCESS = frozenset({"PATH", "HOME", "USER", "PWD", "OLDPWD", "SHLVL", "SHELL", "TERM", "TMPDIR", "LANG", "_"})
@@ -44,8 +46,13 @@ class NamedFiles:
     def follow_command(self, command: str, folder: Path) -> None:
         for word in _words(command):
             if "/" not in word and (program := shutil.which(word)):
-                self.add(Path(program), [folder])
+                self._add_program(Path(program), folder)
             self.follow_word(word, [folder], any_folder=True)
+
+    def _add_program(self, program: Path, folder: Path) -> None:
+        """A version manager's shim names every interpreter that it has, and none of them is the user's code."""
+        if program.parent.name != "shims":
+            self.add(program, [folder])
 
     def follow_word(self, word: str, folders: list[Path], *, any_folder: bool = False) -> None:
         """A bare word names a folder only if that is a package, or with `any_folder`."""
@@ -67,7 +74,7 @@ class NamedFiles:
             return
         self._seen.add(folder)
         for parent, inner, names in os.walk(folder):
-            if self._is_foreign(Path(parent)) or any(name in OURS for name in names):
+            if self._is_foreign(Path(parent)) or NOT_THE_CODE.intersection([*names, *inner]):
                 inner.clear()
                 continue
             inner[:] = sorted(name for name in inner if not NOT_INPUT.match(name))
@@ -90,7 +97,8 @@ class NamedFiles:
                     raise TooMuch(f"it names more than {MOST_FILES:,} files or {MOST_BYTES >> 30} GiB")
                 file.seek(0)
                 self.found.append((name, hashlib.file_digest(file, "sha256").hexdigest()))
-            text = path.read_text(errors="replace") if is_script and size <= LONGEST_SCRIPT else ""
+            is_followed = is_script and size <= LONGEST_SCRIPT and INSTALLED.isdisjoint(path.parts)
+            text = path.read_text(errors="replace") if is_followed else ""
         except OSError as error:
             raise TooMuch(f"{name} cannot be read: {error.strerror}") from error
         self._unread.append((text, list(dict.fromkeys([path.parent, *folders[-2:]]))))

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from judges.experiment.identity import change_in, describe, rebuild
-from judges.fingerprints import UNKNOWABLE, fingerprint
+from judges.fingerprints import UNKNOWABLE, command_fingerprint, fingerprint
 
 FILES = {
     "helper.py": "LIMIT = 1\ndef passes():\n    return LIMIT > 2\n",
@@ -141,3 +141,20 @@ def test_code_with_no_file_is_known_by_what_it_does():
         return fingerprint(space["agent"])
 
     assert made(1) == made(1) != made(2)
+
+
+def test_interpreters_and_their_libraries_are_no_part_of_a_command(tmp_path, monkeypatch):
+    shim, environment = tmp_path / "manager" / "shims" / "snake", tmp_path / "environment"
+    for folder in (shim.parent, environment, tmp_path / "agent"):
+        folder.mkdir(parents=True)
+    shim.write_text(f"#!/bin/sh\nexport ROOT={tmp_path}/manager")
+    shim.chmod(0o755)
+    (environment / "pyvenv.cfg").touch()
+    monkeypatch.setenv("PATH", str(shim.parent))
+    (launcher := tmp_path / "node_modules" / "cli.js").parent.mkdir()
+    launcher.write_text(f"require('{tmp_path}/manager/')")
+    command = f"VIRTUAL_ENV={environment} snake agent.py | {launcher}"
+    before = command_fingerprint(command, tmp_path / "agent", ())
+    for folder in (tmp_path / "manager", environment):
+        (folder / "installed-later.py").touch()
+    assert command_fingerprint(command, tmp_path / "agent", ()) == before
