@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -66,3 +67,10 @@ def test_the_installed_answers_cannot_be_reached(wheel, sandbox, monkeypatch):
     records = (folder / sandbox / "run" / "ledger.sqlite").read_bytes()
     assert b'"text":"pytest ' in records
     assert b"marker-of" not in records
+
+
+def test_the_wheel_holds_the_suite_and_not_its_second_solutions(wheel):
+    folders = {
+        name.split("/")[2] for name in zipfile.ZipFile(next(wheel[0].glob("*.whl"))).namelist() if "/data/" in name
+    }
+    assert "tasks" in folders and "second-solutions" not in folders
