@@ -38,7 +38,7 @@ from judges.recording.checkpoints import Checkpoint
 from judges.recording.context import AttemptContext
 from judges.recording.endpoints import RunStopped
 from judges.recording.workspaces import RecordedWorkspace, open_workspace
-from judges.snapshots import Snapshot, WorkspaceTooLarge, file_diffs, file_text, work_changes, work_paths
+from judges.snapshots import Snapshot, WorkspaceTooLarge, file_diffs, file_text, texts_of, work_changes, work_paths
 from judges.snapshots.changes import comparable
 from judges.tasks import Brief
 
@@ -168,6 +168,10 @@ class CheckpointView:
         return self._context.start is not None
 
     def changed(self) -> tuple[str, ...]:
+        return self._changed
+
+    @cached_property
+    def _changed(self) -> tuple[str, ...]:
         return work_changes(*self._start_and_work(), self._context.run.ledger, self.brief.deliverables)
 
     def diff(self, path: str | None = None) -> str:
@@ -190,7 +194,7 @@ class CheckpointView:
         return file_text(self._work("workspace"), path, self._context.run.ledger)
 
     def files(self) -> dict[str, str | None]:
-        return {path: self.read(path) for path in self.paths()}
+        return texts_of(self._work("workspace"), self._context.run.ledger)
 
     def workspace(self) -> AbstractAsyncContextManager[Workspace]:
         return self._open(self._work("workspace"), next(self._keys))

@@ -50,8 +50,7 @@ class FrozenTask:
         contract, briefs = self.contract, _briefs().dump_python(self.briefs, mode="json")
         about = self.tags, self.split, self.impossible, self.revision, self.supersedes
         data = ContractBody(self.name, briefs, contract.to_json() if contract else None, *about)
-        snapshots = tuple(filter(None, (*contract.snapshots, contract.environment.build_context))) if contract else ()
-        return Plan(self.id, data, contract=self.digest, snapshots=snapshots)
+        return Plan(self.id, data, contract=self.digest, snapshots=contract.snapshots if contract else ())
 
     def item_record(self, item: Item) -> Plan[Item]:
         given = item.given

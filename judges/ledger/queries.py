@@ -23,6 +23,10 @@ SELECT DISTINCT json_extract(body, '$.call.arguments'), json_extract(body, '$.di
     json_extract(body, '$.diverged.to')
 FROM records WHERE kind = 'tool_call' AND json_extract(body, '$.diverged') IS NOT NULL
 """
+_REUSED = """
+SELECT count(DISTINCT key) FILTER (WHERE json_extract(body, '$.recorded')), count(DISTINCT key)
+FROM records WHERE kind = ?
+"""
 
 
 def arrivals(ledger: Ledger, attempt: str) -> Iterator[tuple[str, str, str | None]]:
@@ -37,3 +41,9 @@ def unregistered(ledger: Ledger, attempt: str) -> Iterator[str]:
 def divergences(ledger: Ledger) -> Iterator[tuple[str, int | None, int | None]]:
     """The arguments of each command that ended differently from its recording, and both exit statuses."""
     return ledger.query(_DIVERGENCES)
+
+
+def reused(ledger: Ledger, kind: type[ModelCallBody | OwnTurnBody]) -> tuple[int, int]:
+    """How many replies or turns came from another run, and how many there are."""
+    taken, total = ledger.query(_REUSED, (kind.KIND,)).fetchone()
+    return taken, total

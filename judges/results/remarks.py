@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from judges.experiment.identity import members_of
 from judges.ledger.bodies import Item, JudgeDescription, ManifestBody, ModelCallBody, OwnTurnBody
-from judges.ledger.counts import reused
+from judges.ledger.queries import reused
 from judges.ledger.storage import Ledger
 
 ENDINGS = {"timeout": "ran out of time", "crashed": "failed"}
